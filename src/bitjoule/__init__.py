@@ -1,0 +1,49 @@
+"""The best way to spend transmit power: RIS beamforming and energy-efficient power control."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from bitjoule._version import __version__
+from bitjoule.errors import InputError
+
+if TYPE_CHECKING:
+    from bitjoule import plots, power, quantum, ris
+    from bitjoule.core.energy import Meter
+    from bitjoule.core.method import Answer, Method, Status, batched, option
+    from bitjoule.studies.running import load_sweep, sweep
+
+# Loaded on first use, so that importing the package and `--help` stay quick.
+_SUBPACKAGES = ("plots", "power", "quantum", "ris")
+_HOMES = {
+    "Meter": "core.energy",
+    **dict.fromkeys(("Answer", "Method", "Status", "batched", "option"), "core.method"),
+    **dict.fromkeys(("load_sweep", "sweep"), "studies.running"),
+}
+__all__ = [
+    "Answer",
+    "InputError",
+    "Meter",
+    "Method",
+    "Status",
+    "__version__",
+    "batched",
+    "load_sweep",
+    "option",
+    "plots",
+    "power",
+    "quantum",
+    "ris",
+    "sweep",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return importlib.import_module(f"bitjoule.{name}")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"bitjoule.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'bitjoule' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

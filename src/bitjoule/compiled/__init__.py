@@ -1,0 +1,1 @@
+"""Numba building blocks. Importing anything here loads Numba."""

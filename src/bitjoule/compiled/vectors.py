@@ -1,0 +1,62 @@
+"""Small routines on padded rows."""
+
+import math
+from typing import Any
+
+from bitjoule.compiled.jit import inline
+from bitjoule.compiled.simd import fma, join, lanes, load, nearest, store, total, zeros
+from bitjoule.fields import Array
+
+_SINE = tuple((-1) ** i / math.factorial(2 * i + 1) for i in reversed(range(7)))
+_COSINE = tuple((-1) ** i / math.factorial(2 * i) for i in reversed(range(7)))
+
+
+@inline
+def get(planar: Array, row: int, column: int) -> complex:
+    return complex(planar[row, 0, column], planar[row, 1, column])
+
+
+@inline
+def put(planar: Array, row: int, column: int, value: complex) -> None:
+    planar[row, 0, column] = value.real
+    planar[row, 1, column] = value.imag
+
+
+@inline
+def squared(value: complex) -> float:
+    return value.real * value.real + value.imag * value.imag
+
+
+@inline
+def dot(rows: Array, a: int, b: int) -> float:
+    """The inner product of two rows of a real matrix."""
+    product = zeros(rows)
+    for i in range(0, rows.shape[1], lanes(rows)):
+        product = fma(load(rows, (a, i)), load(rows, (b, i)), product)
+    return total(product)
+
+
+@inline
+def combine(rows: Array, into: int, base: int, factor: float, added: int) -> None:
+    """rows[into] = rows[base] + factor · rows[added]."""
+    for i in range(0, rows.shape[1], lanes(rows)):
+        store(rows, (into, i), fma(load(rows, (added, i)), factor, load(rows, (base, i))))
+
+
+@inline
+def copy_row(target: Array, into: int, source: Array, row: int) -> None:
+    for i in range(0, source.shape[1], lanes(source)):
+        store(target, (into, i), load(source, (row, i)))
+
+
+@inline
+def phasor(angle: Any) -> Any:
+    """exp(j·angle) for a vector: a series at a quarter of the angle, squared twice."""
+    quarter = (angle - 2 * math.pi * nearest(angle * (0.5 / math.pi))) * 0.25
+    square = quarter * quarter
+    sine, cosine = fma(square, _SINE[0], _SINE[1]), fma(square, _COSINE[0], _COSINE[1])
+    for i in range(2, 7):
+        sine, cosine = fma(sine, square, _SINE[i]), fma(cosine, square, _COSINE[i])
+    root = join(cosine, sine * quarter)
+    half = root * root
+    return half * half

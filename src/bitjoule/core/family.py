@@ -1,0 +1,137 @@
+"""A kind of problem with its methods and scenarios, and how users name a method."""
+
+import ast
+import functools
+import hashlib
+import importlib
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bitjoule.core.method import Function, Method
+from bitjoule.core.problem import BaseProblem
+from bitjoule.errors import InputError, unknown
+
+MethodLike = str | Method | Callable[[Any], Any]
+
+_CALL = re.compile(r"([\w-]+)\s*(?:\((.*)\))?", re.DOTALL)
+_LOWER_CASE = {"true": True, "false": False, "none": None}
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    problem: type[BaseProblem]
+    methods: Mapping[str, type[Method]]  # the default first
+    baselines: tuple[str, ...]  # what `compare` runs unless told otherwise
+    scenarios: Mapping[str, Callable[..., Any]]
+    load: Callable[..., Any]
+    load_policy: Callable[[Path], Method] | None = None
+
+    def check(self, problem: Any) -> None:
+        if not isinstance(problem, self.problem):
+            given = f"{type(problem).__module__}.{type(problem).__name__}"
+            raise InputError(
+                f"The problem is a {given}. Give a bitjoule.{self.name}.Problem, or use load for a file."
+            )
+
+    def method(
+        self, given: Any, options: Mapping[str, Any] | None = None, folder: Path = Path()
+    ) -> Method:
+        """A method from an object, a function, "name(key=value)", "module:function" or a policy file."""
+        if isinstance(given, str) and given in self.methods and not options:
+            return _with_defaults(self.methods[given])
+        options = dict(options or {})
+        if isinstance(given, os.PathLike):
+            given = os.fspath(given)
+        if isinstance(given, str):
+            if call := _CALL.fullmatch(given.strip()):
+                name = call[1].lower().replace("_", "-")
+                if name not in self.methods:
+                    raise unknown("method", call[1], self.methods)
+                return self.methods[name](**parse_options(call[2] or "") | options)
+            if self.load_policy and given.lower().endswith(".npz"):
+                return self.load_policy(folder / given).replace(**options)
+            if ":" not in given:
+                raise unknown("method", given, self.methods)
+            given = _import_function(given, folder)
+        if isinstance(given, type) and issubclass(given, Method):
+            return given(**options)
+        for key in options:
+            raise unknown("option", key, ())
+        if isinstance(given, Method):
+            return given
+        if not callable(given):
+            raise InputError(
+                f"The method is {given!r}. Give a name, a method object or a function."
+            )
+        return Function(given)
+
+
+@functools.cache
+def _with_defaults(kind: type[Method]) -> Method:
+    return kind()
+
+
+def parse_options(text: str) -> dict[str, Any]:
+    """Read "starts=8, tol=1e-4". Values are Python literals or bare words; nothing is run."""
+
+    def value(node: ast.expr) -> Any:
+        if isinstance(node, ast.Name):
+            return _LOWER_CASE.get(node.id.lower(), node.id)
+        return ast.literal_eval(node)
+
+    try:
+        underscored = re.sub(r"(?<=[a-z])-(?=[a-z][\w-]*\s*=)", "_", text[:1000])
+        call = ast.parse(f"_({underscored})", mode="eval").body
+        plain = isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and len(text) <= 1000
+        if (
+            plain
+            and isinstance(call, ast.Call)
+            and not call.args
+            and all(each.arg for each in call.keywords)
+        ):
+            return {str(each.arg): value(each.value) for each in call.keywords}
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        pass
+    raise InputError(f"Cannot read the options {text!r}. Write them like starts=8, tol=1e-4.")
+
+
+def _import_function(given: str, folder: Path) -> Any:
+    where, _, name = given.rpartition(":")
+    path = folder / (where if where.endswith(".py") else where.replace(".", "/") + ".py")
+    try:
+        module = _run_file(path.resolve()) if path.is_file() else importlib.import_module(where)
+    except Exception as error:
+        raise InputError(
+            f"Cannot import {where!r} for the method {given!r} ({type(error).__name__}: {error}). "
+            "Write module:function or file.py:function."
+        ) from error
+    if not hasattr(module, name):
+        raise unknown(
+            f"function in {where}",
+            name,
+            [key for key, each in vars(module).items() if callable(each)],
+        )
+    return getattr(module, name)
+
+
+def _run_file(path: Path) -> Any:
+    """Run a user's file as a module. Its neighbours can be imported, as in a script."""
+    source = path.read_bytes()
+    name = f"{path.stem}_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
+    if name not in sys.modules:
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))
+        module = sys.modules[name] = type(sys)(name)
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

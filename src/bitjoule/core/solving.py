@@ -1,0 +1,146 @@
+"""Running any method on any problem: in chunks, on every core, checked and scored alike."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bitjoule.core.energy import Cost, Meter
+from bitjoule.core.method import Answer, Method, Run, Status
+from bitjoule.core.problem import CHUNK_ENTRIES, BaseProblem, Scores, describe_breach
+from bitjoule.core.result import Origin
+from bitjoule.core.threads import core_count, spread
+from bitjoule.errors import InputError
+from bitjoule.fields import Array, whole_number
+
+Progress = Callable[[int, int], None]
+
+_CHUNK_SECONDS = 0.02
+_QUICK_SECONDS = 0.005  # work this short is not worth a thread
+_warm: set[type] = set()  # methods that have run before, so will not stall in a compiler
+
+
+def solve(
+    problem: BaseProblem,
+    method: Method,
+    *,
+    seed: int = 0,
+    start: Any = None,
+    history: bool = False,
+    threads: int | None = None,
+    meter: Meter | None = None,
+    progress: Progress | None = None,
+) -> Any:
+    problem = method.accept(problem)
+    if start is not None:
+        if not method.warm_starts:
+            raise InputError(
+                f"Method {method.name!r} does not handle start. Use the default method, or leave start out."
+            )
+        start = problem.read_answer(start, "start")
+    run = Run(whole_number("seed", seed, 0), np.zeros(1, np.int64), bool(history), start)
+    threads = None if threads is None else whole_number("threads", threads, 1, 4096)
+    costs: dict[str, Cost] = {}
+    if meter is None:
+        wall, cpu = time.perf_counter(), time.process_time()
+        arrays = _solve_chunks(problem, method.train(problem, run), run, threads, progress)
+        costs["solving"] = Cost(time.perf_counter() - wall, time.process_time() - cpu)
+    else:
+        with meter.measure(costs, "compilation"):
+            spread(method.compile, [problem], lambda *_: None, 1, run.stop)
+        with meter.measure(costs, "training"):
+            trained = method.train(problem, run)
+        with meter.measure(costs, "solving"):
+            arrays = _solve_chunks(problem, trained, run, threads, progress)
+    fields: dict[str, Any] = (
+        arrays if problem.samples else {key: each[0] for key, each in arrays.items()}
+    )
+    origin = Origin(problem, method)
+    return problem.RESULT(
+        **fields,
+        method=method.name,
+        seed=run.seed,
+        costs=costs,
+        origin=origin,
+        source=problem.source,
+    )
+
+
+def _solve_chunks(
+    problem: BaseProblem, method: Method, run: Run, threads: int | None, progress: Progress | None
+) -> Scores:
+    count, seconds = len(problem), method.seconds(problem)
+    size = method.chunk(problem)
+    quick = size is None and count * seconds < _QUICK_SECONDS and type(method) in _warm
+    if quick and count * problem.entries <= CHUNK_ENTRIES:
+        return _finish(_solve_chunk(problem, method, run))
+    threads = threads or core_count()
+    if size is None:
+        largest = min(_CHUNK_SECONDS / seconds, CHUNK_ENTRIES / problem.entries)
+        size = math.ceil(min(largest, max(count / (2 * threads), _QUICK_SECONDS / seconds)))
+    parts = [slice(low, min(low + size, count)) for low in range(0, count, size)]
+    arrays: Scores = {}
+    done = 0
+
+    def work(part: slice) -> Scores:
+        start = run.start and tuple(array[part] for array in run.start)
+        return _solve_chunk(problem[part], method, run._replace(start=start))
+
+    def collect(part: slice, scores: Scores) -> None:
+        nonlocal done
+        for name, array in scores.items():
+            if name not in arrays:
+                arrays[name] = np.zeros((count, *array.shape[1:]), array.dtype)
+            if name == "history":  # chunks differ in their number of steps
+                extra = max(0, array.shape[1] - arrays[name].shape[1])
+                arrays[name] = np.pad(arrays[name], ((0, 0), (0, extra))) if extra else arrays[name]
+                arrays[name][part, : array.shape[1]] = array
+            else:
+                arrays[name][part] = array
+        done += part.stop - part.start
+        if progress:
+            progress(done, count)
+
+    if method.threaded:
+        spread(work, parts, collect, threads, run.stop)
+        _warm.add(type(method))
+    else:
+        for part in parts:
+            collect(part, work(part))
+    return _finish(arrays)
+
+
+def _solve_chunk(problem: BaseProblem, method: Method, run: Run) -> Scores:
+    answer: Answer = method(problem, run)
+    if run.stop[0]:
+        return {}
+    for words, mask in problem.breaches(*answer.variables):
+        if mask.any():
+            raise InputError(
+                f"The answer of {method.name!r} is infeasible: "
+                f"{describe_breach(words, mask, problem.first)}. Make it keep that constraint."
+            )
+    scores = problem.score(*answer.variables)
+    scores.update(zip(problem.VARIABLES, answer.variables, strict=True))
+    scores["status"] = np.full(len(problem), answer.status, np.int8)
+    if answer.bound is not None:
+        scores["upper_bound"] = np.maximum(answer.bound, scores["value"])
+        scores["certified"] = scores["status"] == Status.CONVERGED
+    if run.history:
+        scores["history"] = _trimmed(
+            scores["value"][:, None] if answer.history is None else answer.history
+        )
+    return scores
+
+
+def _trimmed(history: Array) -> Array:
+    used = np.flatnonzero(history.any(axis=0))
+    return history[:, : used[-1] + 1 if len(used) else 1]
+
+
+def _finish(arrays: Scores) -> Scores:
+    if "history" in arrays:
+        arrays["history"] = np.maximum.accumulate(arrays["history"], axis=1)
+    return arrays

@@ -1,0 +1,63 @@
+"""Writing named arrays, with a record of what made them."""
+
+import json
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bitjoule._version import __version__
+from bitjoule.errors import InputError
+from bitjoule.files.atomic import check_output, replacing
+from bitjoule.files.table import write_samples
+
+FORMAT_VERSION = 1
+ARRAY_SUFFIXES = (".mat", ".npz", ".h5", ".hdf5")
+RESULT_SUFFIXES = (*ARRAY_SUFFIXES, ".csv")
+_MAT_LIMIT = 2**31  # bytes in one variable of a version 5 file
+
+
+def check_fits(path: Path, largest_bytes: int) -> None:
+    if path.suffix.lower() == ".mat" and largest_bytes >= _MAT_LIMIT:
+        raise InputError(
+            f"{path} would hold an array over 2 GB, the most that .mat takes. Use .h5 or .npz."
+        )
+
+
+def save_arrays(
+    path: str | os.PathLike[str],
+    arrays: Mapping[str, Any],
+    batched: Collection[str],
+    kind: str,
+    record: Mapping[str, Any],
+    *,
+    protect: Path | None = None,
+    tabular: bool = False,
+) -> None:
+    """Save arrays, of which those in `batched` lead with samples. In .mat, samples go last."""
+    path = check_output(path, RESULT_SUFFIXES if tabular else ARRAY_SUFFIXES, protect)
+    check_fits(path, max(np.asarray(array).nbytes for array in arrays.values()))
+    stamp = {"format": f"bitjoule-{kind}", "format_version": FORMAT_VERSION, "version": __version__}
+    stamp |= {
+        name: json.dumps(each) if isinstance(each, dict) else each for name, each in record.items()
+    }
+    stamp["batched"] = " ".join(batched) or "none"
+    suffix = path.suffix.lower()
+    if suffix == ".csv":
+        return write_samples(path, arrays, bool(batched), stamp)
+    with replacing(path) as temporary, temporary.open("w+b") as file:
+        if suffix == ".npz":
+            np.savez(file, **arrays, **stamp)  # type: ignore[arg-type]
+        elif suffix == ".mat":
+            from scipy.io import savemat
+
+            moved = {name: np.moveaxis(arrays[name], 0, -1) for name in batched}
+            savemat(file, {**arrays, **moved, **stamp}, oned_as="column")
+        else:
+            import h5py
+
+            with h5py.File(file, "w") as container:
+                for name, array in {**arrays, **stamp}.items():
+                    container[name] = array

@@ -1,0 +1,32 @@
+"""Precoders and phase shifts for a reconfigurable intelligent surface."""
+
+from bitjoule.ris.alternating import AO, WMMSE
+from bitjoule.ris.api import compare, evaluate, load_result, solve
+from bitjoule.ris.dual import Dual
+from bitjoule.ris.loading import load, load_states
+from bitjoule.ris.problem import Problem
+from bitjoule.ris.result import Result
+from bitjoule.ris.scenarios import geometric, moving, rician
+from bitjoule.ris.simple import NoRIS, Random, RandomPhases, Rounded, Trusting
+
+__all__ = [
+    "AO",
+    "WMMSE",
+    "Dual",
+    "NoRIS",
+    "Problem",
+    "Random",
+    "RandomPhases",
+    "Result",
+    "Rounded",
+    "Trusting",
+    "compare",
+    "evaluate",
+    "geometric",
+    "load",
+    "load_result",
+    "load_states",
+    "moving",
+    "rician",
+    "solve",
+]

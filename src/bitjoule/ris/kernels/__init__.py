@@ -1,0 +1,1 @@
+"""The compiled parts of the RIS methods. Importing anything here loads Numba."""

@@ -1,0 +1,99 @@
+"""The default method under channel error.
+
+Errors turn beams into interference, so the best design often serves fewer users than the
+estimates suggest. Designs for several numbers of users are each improved on sampled errors, and
+fresh draws choose among them and the design that trusts the estimates.
+"""
+
+import numpy as np
+
+from bitjoule.compiled.control import new_control
+from bitjoule.compiled.lbfgs import new_climber
+from bitjoule.core.method import Answer, Run, Status
+from bitjoule.ris.kernels.annealing import new_states
+from bitjoule.ris.kernels.robust import Designs, improve, new_sampled
+from bitjoule.ris.kernels.search import costs, loss_law, search, states_of
+from bitjoule.ris.kernels.surface import new_surface
+from bitjoule.ris.problem import Problem
+from bitjoule.ris.uncertainty import noise_draws
+
+
+def hedge(problem: Problem, run: Run, starts: int, steps: int, tol: float) -> Answer:
+    quiet, streams = run._replace(history=False), min(problem.users, problem.antennas)
+    trusting = search(problem, quiet, starts, steps, tol, problem.users)
+    fewer = sorted(
+        {
+            cap
+            for cap in (1, 2, 3, streams // 4, streams // 2, 3 * streams // 4)
+            if 0 < cap < streams
+        }
+    )
+    origins = [
+        search(problem, quiet._replace(start=None), max(starts // 2, 4), steps, 1e-3, cap)
+        for cap in fewer
+    ]
+    if run.start is not None:
+        origins.append(Answer((run.start[0], problem.snap(run.start[1]))))
+    candidates = [
+        trusting,
+        *(_improved(problem, run, each, steps, tol) for each in [trusting, *origins]),
+    ]
+    # Not the draws that `solve` scores with, or choosing the best would bias the reported value.
+    values = np.array(
+        [
+            problem.score(*each.variables, draws=512, seed=run.seed + 1)["value"]
+            for each in candidates
+        ]
+    )
+    chosen = values.argmax(0), np.arange(len(problem))
+    variables = tuple(
+        np.array([each.variables[i] for each in candidates])[chosen] for i in range(2)
+    )
+    return Answer(
+        variables, np.array([each.status for each in candidates])[chosen], history=values.T
+    )
+
+
+def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float) -> Answer:
+    count, elements, antennas = len(problem), problem.elements, problem.antennas
+    draws = min(max(256, 8 * antennas), 1024)  # enough that a beam cannot dodge them all
+    precoder, phases = origin.variables
+    errors, links, states = problem.errors(phases), problem.links(), states_of(problem)
+    z = noise_draws(run.seed, "design", 0, draws, elements + antennas).T
+    size = np.sqrt(np.maximum((np.abs(errors.incident) ** 2).sum((1, 2)), 1e-300))[:, None]
+    through = errors.incident.swapaxes(1, 2) @ z[:elements] / size[..., None]
+    strength = (
+        (np.abs(errors.reflected) ** 2 + errors.user[..., None]) * errors.amplitude[:, None] ** 2
+    ).sum(-1)
+    spread = np.stack(
+        [np.sqrt(errors.user) * size, np.sqrt(errors.bs_ris[:, None] * strength + errors.white)], 1
+    )
+    root = np.sqrt(problem.stacked("power"))[:, None, None]
+    designs = Designs(
+        costs(problem),
+        np.ascontiguousarray(spread * problem.gain().swapaxes(1, 2)),
+        np.ascontiguousarray(
+            np.concatenate([through, np.broadcast_to(z[elements:], through.shape)], 1)
+        ),
+        np.divide(precoder, np.maximum(root, 1e-150), dtype=complex, order="C"),
+        np.array(phases, order="C"),
+        np.ones(count, bool),
+    )
+    surface = new_surface(
+        problem.users, elements, antennas, links.incident.shape[-1], float, loss_law(problem)
+    )
+    sampled, length = new_sampled(surface, antennas, draws, states is not None)
+    states = states or new_states(np.zeros(0), np.zeros(0, complex), 0)
+    improve(
+        sampled,
+        new_climber(length, float),
+        new_control(run.stop, count, 0),
+        states,
+        np.zeros(1, np.uint64),
+        links,
+        designs,
+        steps,
+        tol,
+    )
+    status = np.where(designs.converged, Status.CONVERGED, Status.BUDGET)
+    return Answer((designs.precoder * root, problem.snap(designs.phases)), status)

@@ -1,0 +1,38 @@
+"""From phases and uplink powers to the downlink precoder, in double precision."""
+
+from bitjoule.compiled.control import row_of
+from bitjoule.compiled.jit import entry
+from bitjoule.compiled.vectors import put
+from bitjoule.fields import Array
+from bitjoule.ris.kernels.uplink import AMPLITUDE, Uplink, recover_precoder, weighted_rate
+from bitjoule.ris.model import Links
+
+
+@entry
+def downlink(
+    uplink: Uplink,
+    users: Array,
+    leak: Array,
+    links: Links,
+    coefficients: Array,
+    amplitudes: Array,
+    precoder: Array,
+) -> None:
+    """Fill `precoder` (S, M, K) for coefficients (S, N) and uplink amplitudes (S, K)."""
+    for s in range(len(precoder)):
+        incident, reflected, count = row_of(links.incident, s), row_of(links.reflected, s), 0
+        for k in range(len(users)):
+            if amplitudes[s, k] > 0:
+                row, path = precoder[s, :, k], min(k, incident.shape[2] - 1)  # free until the end
+                for m in range(len(row)):
+                    row[m] = row_of(links.direct, s)[k, m]
+                for n in range(len(incident)):
+                    turned = reflected[k, n] * coefficients[s, n]
+                    for m in range(len(row)):
+                        row[m] += turned * incident[n, m, path]
+                for m in range(len(row)):
+                    put(uplink.channel, count, m, row[m])
+                users[count], uplink.table[AMPLITUDE, count] = k, amplitudes[s, k]
+                count += 1
+        weighted_rate(uplink, count)
+        recover_precoder(uplink, users[:count], leak, precoder[s])

@@ -1,0 +1,263 @@
+"""The mean rate over sampled channel errors, and its maximisation over precoder and phases.
+
+Errors break uplink-downlink duality, so here the precoder is a variable. A point is (θ, V, τ)
+and W = √spent · V / ‖V‖. User k hears stream i as C_k w_i + Σ_kind spread[kind, k] · (z_kind w_i).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bitjoule.compiled.control import Control, begin, row_of
+from bitjoule.compiled.jit import entry, inline, inner
+from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE, Climber, ascent
+from bitjoule.compiled.simd import abs2, conj, fma, lanes, load, padded, store, total, zeros
+from bitjoule.compiled.vectors import get, put, squared
+from bitjoule.fields import Array
+from bitjoule.ris.kernels.annealing import States, annealing, round_phases
+from bitjoule.ris.kernels.reduced import set_power_gradient, spent_power, tau_for
+from bitjoule.ris.kernels.surface import (
+    Surface,
+    form_channel,
+    hear,
+    hold_phases,
+    pack,
+    pull_back,
+    set_phases,
+)
+from bitjoule.ris.model import Links
+
+
+class Sampled(NamedTuple):
+    surface: Surface
+    users: Array
+    weights: Array
+    cost: Array
+    phases_fixed: bool
+    spread: Array  # (2, K)
+    draws: Array  # (2M, 2, D): z of both kinds, planar along the draws
+    channel: Array  # (K, 2, M); like the rest, followed by its derivative: df = 2 Re Σ by_x · dx
+    by_channel: Array
+    beams: Array  # (K, 2, M): Wᵀ
+    mean: Array  # (K, 2, K): C·W
+    by_mean: Array
+    noise: Array  # (2K, 2, D): z·W
+    by_noise: Array
+    ratios: Array  # (D,)
+
+
+def new_sampled(
+    surface: Surface, antennas: int, draws: int, phases_fixed: bool
+) -> tuple[Sampled, int]:
+    """The workspace, and the length of a point."""
+    users = len(surface.scale)
+    wide, square, deep = (
+        np.zeros((3, *surface.direct.shape)),
+        np.zeros((2, users, 2, users)),
+        np.zeros((2, 2 * users, 2, draws)),
+    )
+    sampled = Sampled(
+        surface,
+        np.arange(users),
+        np.zeros(users),
+        np.zeros(2),
+        phases_fixed,
+        np.zeros((2, users)),
+        np.zeros((2 * antennas, 2, draws)),
+        wide[0],
+        wide[1],
+        wide[2],
+        square[0],
+        square[1],
+        deep[0],
+        deep[1],
+        np.zeros(draws),
+    )
+    return sampled, surface.response.shape[2] + padded(2 * users * antennas + 1)
+
+
+@inline
+def _place(model: Sampled, stream: int, antenna: int) -> int:
+    """Where the real part of V[antenna, stream] is in a point."""
+    return model.surface.response.shape[2] + stream * len(model.draws) + 2 * antenna
+
+
+@inner
+def _set_beams(model: Sampled, rows: Array) -> float:
+    """Fill in W and z·W. Returns W / V."""
+    users, antennas, norm = len(model.users), len(model.draws) // 2, 0.0
+    for at in range(_place(model, 0, 0), _place(model, users, 0)):
+        norm += rows[POINT, at] * rows[POINT, at]
+    ratio = math.sqrt(spent_power(model.cost, rows[POINT, -1])[0] / norm)
+    for i in range(users):
+        for m in range(antennas):
+            at = _place(model, i, m)
+            put(model.beams, i, m, complex(rows[POINT, at], rows[POINT, at + 1]) * ratio)
+        for kind in range(2):
+            for d in range(0, len(model.ratios), lanes(model.draws)):
+                heard = zeros(model.draws)
+                for m in range(antennas):
+                    heard = fma(
+                        load(model.draws, (kind * antennas + m, d)), get(model.beams, i, m), heard
+                    )
+                store(model.noise, (kind * users + i, d), heard)
+                store(model.by_noise, (kind * users + i, d), 0.0)
+    return ratio
+
+
+@inline
+def _heard(model: Sampled, k: int, i: int, d: int) -> complex:
+    first = fma(load(model.noise, (i, d)), model.spread[0, k], get(model.mean, k, i))
+    return fma(load(model.noise, (len(model.users) + i, d)), model.spread[1, k], first)
+
+
+@inner
+def _mean_rate(model: Sampled) -> float:
+    """The weighted rate averaged over the draws. Also fills `by_mean` and adds to `by_noise`."""
+    users, draws, rate = len(model.users), len(model.ratios), 0.0
+    hear(model.channel, model.beams, model.mean)
+    for k in range(users):
+        share = model.weights[k] / draws
+        for i in range(users):
+            put(model.by_mean, k, i, 0j)
+        if get(model.mean, k, k) == 0:
+            continue
+        for d in range(0, draws, lanes(model.noise)):
+            signal, unwanted = abs2(_heard(model, k, k, d)), zeros(model.ratios) + 1.0
+            for i in range(users):
+                if i != k:
+                    unwanted += abs2(_heard(model, k, i, d))
+            ratio, own = signal / unwanted, share / (signal + unwanted)
+            store(model.ratios, d, ratio)
+            for i in range(users):
+                pull = conj(_heard(model, k, i, d)) * (own if i == k else own * ratio * -1.0)
+                put(model.by_mean, k, i, get(model.by_mean, k, i) + total(pull))
+                for kind in range(2):
+                    at = (kind * users + i, d)
+                    store(
+                        model.by_noise,
+                        at,
+                        fma(pull, model.spread[kind, k], load(model.by_noise, at)),
+                    )
+        for d in range(0, draws, 2):  # one logarithm serves two draws
+            a, b = model.ratios[d], model.ratios[d + 1]
+            rate += share * math.log1p(a + b + a * b)
+    return rate
+
+
+@inner
+def log_value(model: Sampled, rows: Array) -> float:
+    users, antennas = len(model.users), len(model.draws) // 2
+    if not model.phases_fixed:
+        set_phases(model.surface, rows)
+        form_channel(model.surface, model.users, model.channel)
+    ratio = _set_beams(model, rows)
+    rate, price, spent = _mean_rate(model), 0.0, 0.0
+    if not rate > 0:
+        return -math.inf
+    for i in range(users):
+        for m in range(antennas):
+            drawn, by_beam, by_channel = zeros(model.draws), 0j, 0j
+            for kind in range(2):
+                for d in range(0, len(model.ratios), lanes(model.draws)):
+                    drawn = fma(
+                        load(model.by_noise, (kind * users + i, d)),
+                        load(model.draws, (kind * antennas + m, d)),
+                        drawn,
+                    )
+            for k in range(users):
+                by_beam += get(model.by_mean, k, i) * get(model.channel, k, m)
+                by_channel += get(model.by_mean, i, k) * get(model.beams, k, m)
+            put(model.by_channel, i, m, by_channel * (1 / rate))
+            by_beam, at = (by_beam + total(drawn)) * (2 / rate), _place(model, i, m)
+            rows[GRADIENT, at], rows[GRADIENT, at + 1] = by_beam.real, -by_beam.imag
+            price += (by_beam * get(model.beams, i, m)).real
+            spent += squared(get(model.beams, i, m))
+    for at in range(_place(model, 0, 0), _place(model, users, 0)):
+        rows[GRADIENT, at] = ratio * (rows[GRADIENT, at] - price * ratio * rows[POINT, at] / spent)
+        rows[SCALE, at] = 0.2
+    if model.phases_fixed:
+        hold_phases(model.surface, rows)
+    else:
+        pull_back(model.surface, model.users, model.by_channel, rows)
+    return math.log(rate / set_power_gradient(model.cost, rows, 0.5 * price))
+
+
+_climb, _anneal = ascent(log_value), annealing(_mean_rate)
+
+
+class Designs(NamedTuple):
+    """Starts on entry, and answers on return, with what their objective needs."""
+
+    cost: Array
+    spread: Array  # (S, 2, K)
+    draws: Array  # (S, 2M, D)
+    precoder: Array
+    phases: Array
+    converged: Array
+
+
+@inner
+def _load(model: Sampled, rows: Array, links: Links, designs: Designs, s: int) -> float:
+    """Set up sample s. Returns the power that its start spends."""
+    users, antennas = len(model.users), len(model.draws) // 2
+    pack(
+        model.surface,
+        row_of(links.incident, s),
+        row_of(links.reflected, s),
+        row_of(links.direct, s),
+        model.weights,
+    )
+    spent = 0.0
+    for k in range(users):
+        model.weights[k] = row_of(links.weights, s)[k]
+        model.spread[0, k], model.spread[1, k] = designs.spread[s, 0, k], designs.spread[s, 1, k]
+        for m in range(antennas):
+            spent += squared(designs.precoder[s, m, k])
+    for k in range(users if spent > 0 else 0):
+        for m in range(antennas):
+            at, unit = _place(model, k, m), designs.precoder[s, m, k] * (1 / math.sqrt(spent))
+            rows[POINT, at], rows[POINT, at + 1] = unit.real, unit.imag
+    for row in range(2 * antennas):
+        for d in range(len(model.ratios)):
+            put(model.draws, row, d, designs.draws[s, row, d])
+    for n in range(designs.phases.shape[1]):
+        rows[POINT, n] = designs.phases[s, n]
+    model.cost[0], model.cost[1] = row_of(designs.cost, s)[0], row_of(designs.cost, s)[1]
+    rows[POINT, -1] = tau_for(spent)
+    return spent
+
+
+@entry
+def improve(
+    model: Sampled,
+    climber: Climber,
+    control: Control,
+    states: States,
+    random: Array,
+    links: Links,
+    designs: Designs,
+    steps: int,
+    tol: float,
+) -> None:
+    """Climb from each design. With discrete states, alternate with changes of single elements."""
+    rows = climber.rows
+    for s in range(len(designs.precoder)):
+        begin(control, s)
+        random[0] = 0
+        if not _load(model, rows, links, designs, s) > 0:
+            continue
+        if model.phases_fixed:
+            round_phases(model.surface, states, rows[POINT], 0.0)
+            form_channel(model.surface, model.users, model.channel)
+        for turn in range(3 if model.phases_fixed else 1):
+            if turn:
+                _anneal(model, model.users, model.channel, states, rows, control, random, 2, 0.0)
+            _, designs.converged[s] = _climb(model, climber, control, steps, tol)
+            _set_beams(model, rows)
+        for k in range(len(model.users)):
+            for m in range(designs.precoder.shape[1]):
+                designs.precoder[s, m, k] = get(model.beams, k, m)
+        for n in range(designs.phases.shape[1]):
+            designs.phases[s, n] = rows[POINT, n]
