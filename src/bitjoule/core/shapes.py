@@ -1,6 +1,7 @@
-"""Small constant arrays."""
+"""Small facts about shapes."""
 
 import functools
+import math
 
 import numpy as np
 
@@ -13,3 +14,9 @@ def off_diagonal(size: int) -> Array:
     mask = 1 - np.eye(size)
     mask.flags.writeable = False
     return mask
+
+
+def squarest(count: int) -> tuple[int, int]:
+    """The rows and columns of the squarest grid with exactly `count` places."""
+    rows = max(each for each in range(1, math.isqrt(count) + 1) if count % each == 0)
+    return rows, count // rows

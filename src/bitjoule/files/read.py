@@ -53,7 +53,7 @@ def read_fields(
             for name, each in _named(container, fields, values, not described).items()
             if name not in taken
         }
-        if not any(name in values or name in named for name in needed):
+        if needed and not any(name in values or name in named for name in needed):
             named |= _lone_array(container, fields, needed)
         sizes = match_axes(arrays, fields, known)
         return values | arrays | _read_named(container, named, fields, sizes, sample_axis)

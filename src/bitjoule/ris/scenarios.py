@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bitjoule.core.seeds import complex_normal, draw_samples, generator, sample_range
+from bitjoule.core.shapes import squarest
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Array, Field, as_numbers, check_size, number, whole_number
 from bitjoule.ris.problem import Problem
@@ -128,9 +129,7 @@ def _grid(name: str, layout: Any) -> tuple[int, int]:
         layout = [int(side) for side in re.split("[xX]", layout)]
     if isinstance(layout, list | tuple) and len(layout) == 2:
         return whole_number(name, layout[0], 1), whole_number(name, layout[1], 1)
-    count = whole_number(name, layout, 1, AXES["n"][1])
-    rows = max(each for each in range(1, math.isqrt(count) + 1) if count % each == 0)
-    return rows, count // rows
+    return squarest(whole_number(name, layout, 1, AXES["n"][1]))
 
 
 def _panel(centre: Array, grid: tuple[int, int], across: int, spacing: float) -> Array:

@@ -1,0 +1,118 @@
+"""The baselines. Each is scored on the problem's objective, whatever it aims at itself."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bitjoule.core.method import Answer, Method, Run, option
+from bitjoule.fields import Array
+from bitjoule.power import model
+from bitjoule.power.problem import Problem
+
+_EXHAUSTIVE = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Baseline(Method):
+    honours: ClassVar[frozenset[str]] = frozenset(model.OBJECTIVES)
+
+    def seconds(self, problem: Problem) -> float:
+        return 1e-8 * problem.entries
+
+
+def _run(
+    kernel: str, problem: Problem, run: Run, *options: Any, start: Array | None = None
+) -> Answer:
+    from bitjoule.power.kernels import baselines
+    from bitjoule.power.kernels.running import run_kernel
+
+    answer = run_kernel(
+        problem, run, 1e-6, lambda *work: getattr(baselines, kernel)(*work, *options), start
+    )
+    return answer._replace(bound=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Iterative(_Baseline):
+    iterations: int = option(10_000, 1, 10**7)
+    tol: float = option(1e-8, 0, 0.1)
+
+    def seconds(self, problem: Problem) -> float:
+        return 1e-6 * problem.entries
+
+
+@dataclass(frozen=True, kw_only=True)
+class SCA(_Iterative):
+    """Successive concave approximation (Matthiesen et al. 2020), with Armijo steps from full power."""
+
+    name: ClassVar[str] = "sca"
+    honours: ClassVar[frozenset[str]] = _Baseline.honours - {"wmee"}  # a minimum is not smooth
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        return _run("approximate", problem, run, self.iterations, self.tol)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WMMSE(_Iterative):
+    """WMMSE from full power. It maximises the weighted sum rate, also under another objective."""
+
+    name: ClassVar[str] = "wmmse"
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        return _run("minimise_errors", problem, run, self.iterations, self.tol)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FullPower(_Baseline):
+    """Every link that can earn anything, at its limit."""
+
+    name: ClassVar[str] = "full-power"
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        return Answer((np.where(problem.caps() > 0, problem.p_max, 0),))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selfish(_Baseline):
+    """Every link at the power that would be best for it without interference."""
+
+    name: ClassVar[str] = "selfish"
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        return Answer((problem.caps().copy(),))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BestLink(_Baseline):
+    """The one link that earns most alone, at its selfish power."""
+
+    name: ClassVar[str] = "best-link"
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        links, caps = problem.links(), problem.caps()
+        earned = links.weights * np.log1p(links.own * caps)
+        if problem.objective == "gee":
+            earned /= links.mu * caps + links.p_circuit.sum(-1, keepdims=True)
+        elif problem.objective != "sum-rate":
+            earned = model.efficiencies(np, links, caps, earned)
+        return Answer((np.where(np.arange(problem.users) == earned.argmax(-1)[:, None], caps, 0),))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnOff(_Baseline):
+    """Each link off or at its selfish power: all patterns up to 16 links, single changes beyond."""
+
+    name: ClassVar[str] = "on-off"
+
+    def seconds(self, problem: Problem) -> float:
+        return (
+            2e-9
+            * problem.entries
+            * (2**problem.users if problem.users <= _EXHAUSTIVE else problem.users)
+        )
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        return _run(
+            "switch", problem, run, problem.users <= _EXHAUSTIVE, start=problem.caps()
+        )._replace(history=None)
