@@ -1,22 +1,14 @@
 """Compiled kernels on disk."""
 
 import contextlib
-import functools
 import hashlib
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-
-@functools.cache
-def _source_digest() -> str:
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+from bitjoule._version import source_digest
 
 
 class PackageCache(FunctionCache):
@@ -30,7 +22,7 @@ class PackageCache(FunctionCache):
         # A file per signature, so that two processes never race for a slot in one index.
         tag = hashlib.sha256(str(signature).encode()).hexdigest()[:8]
         self._cache_file = IndexDataCacheFile(
-            self._cache_path, f"{self._stem}-{tag}", _source_digest()
+            self._cache_path, f"{self._stem}-{tag}", source_digest()
         )
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:

@@ -20,8 +20,11 @@ class Strict:
 
     def __new__(cls, *_: Any, **keywords: Any) -> Self:
         for keyword in keywords.keys() - cls.__dataclass_fields__.keys():
-            known = [field.name for field in dataclasses.fields(cls)]
-            raise unknown(f"{getattr(cls, 'name', cls.__name__)} option", keyword, known)
+            fields = dataclasses.fields(cls)
+            known = [each.name for each in fields if each.metadata] or [
+                each.name for each in fields
+            ]
+            raise unknown(f"{cls.__name__} option", keyword, known)
         return super().__new__(cls)
 
 

@@ -14,11 +14,11 @@ from bitjoule.core.method import Function, Method
 from bitjoule.core.problem import BaseProblem
 from bitjoule.core.result import Result
 from bitjoule.core.solving import solve
-from bitjoule.statistics import half_width
 from bitjoule.core.tables import format_table, with_prefix
 from bitjoule.errors import InputError
-from bitjoule.files.table import write_rows
 from bitjoule.files.atomic import check_output
+from bitjoule.files.table import write_rows
+from bitjoule.statistics import half_width
 
 Methods = Iterable[MethodLike] | Mapping[str, MethodLike] | None
 

@@ -4,6 +4,7 @@ import ast
 import functools
 import hashlib
 import importlib
+import inspect
 import os
 import re
 import sys
@@ -19,6 +20,7 @@ from bitjoule.errors import InputError, unknown
 MethodLike = str | Method | Callable[[Any], Any]
 
 _CALL = re.compile(r"([\w-]+)\s*(?:\((.*)\))?", re.DOTALL)
+_POLICY = re.compile(r"(.*\.npz)(?:\((.*)\))?", re.DOTALL | re.IGNORECASE)
 _LOWER_CASE = {"true": True, "false": False, "none": None}
 
 
@@ -39,6 +41,22 @@ class Family:
                 f"The problem is a {given}. Give a bitjoule.{self.name}.Problem, or use load for a file."
             )
 
+    def parameters(self, scenario: str) -> list[str]:
+        """What a scenario takes: its own parameters, then the problem's fields but for channels."""
+        if not isinstance(scenario, str) or scenario not in self.scenarios:
+            raise unknown("scenario", scenario, self.scenarios)
+        own = inspect.signature(self.scenarios[scenario]).parameters.values()
+        fields = [name for name, field in self.problem.FIELDS.items() if len(field.axes) < 2]
+        return list(
+            dict.fromkeys([each.name for each in own if each.kind is each.KEYWORD_ONLY] + fields)
+        )
+
+    def generate(self, scenario: str, **parameters: Any) -> Any:
+        known = self.parameters(scenario)
+        for name in parameters.keys() - set(known):
+            raise unknown(f"{scenario} parameter", name, known)
+        return self.scenarios[scenario](**parameters)
+
     def method(
         self, given: Any, options: Mapping[str, Any] | None = None, folder: Path = Path()
     ) -> Method:
@@ -54,8 +72,10 @@ class Family:
                 if name not in self.methods:
                     raise unknown("method", call[1], self.methods)
                 return self.methods[name](**parse_options(call[2] or "") | options)
-            if self.load_policy and given.lower().endswith(".npz"):
-                return self.load_policy(folder / given).replace(**options)
+            if self.load_policy and (call := _POLICY.fullmatch(given)):
+                return self.load_policy(folder / call[1]).replace(
+                    **parse_options(call[2] or "") | options
+                )
             if ":" not in given:
                 raise unknown("method", given, self.methods)
             given = _import_function(given, folder)

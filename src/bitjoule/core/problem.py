@@ -1,5 +1,6 @@
 """What the shared code needs from either kind of problem."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -27,6 +28,17 @@ class BaseProblem(Batch):
     def entries(self) -> int:
         """Roughly how many numbers it takes to score one sample."""
         raise NotImplementedError
+
+    @property
+    def answer_bytes(self) -> int:
+        """The size of one sample's largest variable."""
+        return max(
+            (16 if each.kind == "complex" else 8) * math.prod(self._shape(each))
+            for each in self.VARIABLES.values()
+        )
+
+    def _shape(self, field: Field) -> tuple[int, ...]:
+        return tuple(self.sizes[AXES[axis][0]] for axis in field.axes)
 
     def demands(self) -> set[str]:
         """The settings in use that a method must either honour or refuse."""
@@ -59,10 +71,7 @@ class BaseProblem(Batch):
         names = list(self.VARIABLES)
         if isinstance(answer, self.RESULT):
             answer = [getattr(answer, name) for name in names]
-            shapes = [
-                tuple(self.sizes[AXES[axis][0]] for axis in each.axes)
-                for each in self.VARIABLES.values()
-            ]
+            shapes = list(map(self._shape, self.VARIABLES.values()))
             if not self.samples and shapes == [each.shape for each in answer]:
                 return tuple(each[None] for each in answer)  # a step of a track: no time to spare
         elif len(names) == 1 and answer is not None:

@@ -43,3 +43,9 @@ def sample_range(samples: int | None, first: int) -> range:
 def complex_normal(rng: np.random.Generator, *shape: int) -> Array:
     """Draws from CN(0, 1)."""
     return rng.standard_normal((*shape, 2)).view(np.complex128)[..., 0] * np.sqrt(0.5)
+
+
+def shuffled_batches(rng: np.random.Generator, count: int, size: int) -> Array:
+    """An epoch's sample numbers, in rows. The last row is filled up from the first."""
+    size = min(size, count)
+    return np.resize(rng.permutation(count), (-(-count // size), size))

@@ -26,11 +26,11 @@ def read_record(container: Container) -> dict[str, Any]:
         for name in _RECORD
         if name in container.variables
     }
-    _check_version(container.path, record)
+    check_version(container.path, record)
     return record
 
 
-def _check_version(path: Path, record: Mapping[str, Any]) -> None:
+def check_version(path: Path, record: Mapping[str, Any]) -> None:
     if float(record["format_version"]) > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {record['format_version']}, from bitjoule "
@@ -56,7 +56,7 @@ def load_arrays(
     if path.suffix.lower() == ".csv" and ranks:
         with reading(path):
             record = read_samples(path)
-            _check_version(path, record)
+            check_version(path, record)
         arrays = {name: record.pop(name) for name in ranks if name in record}
         if "precoder" in arrays:  # without a surface, the phases have no columns
             arrays.setdefault("phases", np.zeros((*arrays["value"].shape, 0)))

@@ -3,6 +3,8 @@
 from bitjoule.power.api import compare, evaluate, load_result, solve
 from bitjoule.power.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
 from bitjoule.power.certified import Global
+from bitjoule.power.learning.policy import Policy, load_policy
+from bitjoule.power.learning.training import train
 from bitjoule.power.loading import load
 from bitjoule.power.local import Local
 from bitjoule.power.problem import Problem
@@ -27,4 +29,7 @@ __all__ = [
     "load_result",
     "multicell",
     "solve",
+    "train",
+    "Policy",
+    "load_policy",
 ]

@@ -9,6 +9,7 @@ from bitjoule.core.family import Family, MethodLike
 from bitjoule.core.result import Evaluation
 from bitjoule.power.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
 from bitjoule.power.certified import Global
+from bitjoule.power.learning.policy import load_policy
 from bitjoule.power.loading import load
 from bitjoule.power.local import Local
 from bitjoule.power.problem import Problem
@@ -23,6 +24,7 @@ FAMILY = Family(
     baselines=tuple(method.name for method in _METHODS),
     scenarios={"multicell": multicell},
     load=load,
+    load_policy=load_policy,
 )
 
 

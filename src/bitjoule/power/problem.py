@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bitjoule.core.problem import BaseProblem, Scores
-from bitjoule.core.shapes import off_diagonal
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Array, Field, as_numbers, check_size
 from bitjoule.power import model
 from bitjoule.power.result import Result
+from bitjoule.shapes import off_diagonal
 
 _GAINS = (
     "Give power gains, |h|². For a file in dB use --db (db=True in load), and for amplitudes "
@@ -114,12 +114,14 @@ class Problem(BaseProblem):
         )
 
     def caps(self) -> Array:
-        """(S, L): each link's best power without interference. No optimum of `wsee` exceeds it."""
+        """(S, L): each link's best power if no other link sent. No optimum needs more."""
         own = self.stacked("gains").diagonal(0, -2, -1) / self.stacked("noise")
         caps = np.where(self._live(), self.stacked("p_max"), 0)
         if self.objective != "sum-rate":
+            idle = self.stacked("p_circuit")
+            idle = idle.sum(-1, keepdims=True) if self.objective == "gee" else idle
             with np.errstate(all="ignore"):
-                peak = _efficient_snr(own * self.stacked("p_circuit") / self.stacked("mu")) / own
+                peak = _efficient_snr(own * idle / self.stacked("mu")) / own
             caps = np.where(peak > 0, np.minimum(caps, peak), caps)
         return np.broadcast_to(caps, (len(self), self.users))
 

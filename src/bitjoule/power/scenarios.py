@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from bitjoule.core.seeds import complex_normal, draw_samples, sample_range
-from bitjoule.core.shapes import squarest
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import AXES, Array, Field, as_numbers, check_size, number, whole_number
 from bitjoule.power.problem import Problem
+from bitjoule.shapes import squarest
 from bitjoule.units import from_db
 
 _CELL = 1000.0  # metres between stations

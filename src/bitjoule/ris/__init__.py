@@ -2,7 +2,9 @@
 
 from bitjoule.ris.alternating import AO, WMMSE
 from bitjoule.ris.api import compare, evaluate, load_result, solve
+from bitjoule.ris.dnn import DNN
 from bitjoule.ris.dual import Dual
+from bitjoule.ris.gmlb import GMLB, GMML, DualGMLB, UnregulatedGMLB
 from bitjoule.ris.loading import load, load_states
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
@@ -11,6 +13,11 @@ from bitjoule.ris.simple import NoRIS, Random, RandomPhases, Rounded, Trusting
 
 __all__ = [
     "AO",
+    "DNN",
+    "GMLB",
+    "GMML",
+    "DualGMLB",
+    "UnregulatedGMLB",
     "WMMSE",
     "Dual",
     "NoRIS",

@@ -7,10 +7,13 @@ from typing import Any
 from bitjoule.core import comparison, solving
 from bitjoule.core.energy import Meter
 from bitjoule.core.family import Family, MethodLike
+from bitjoule.core.method import Method
 from bitjoule.core.result import Evaluation
 from bitjoule.fields import whole_number
 from bitjoule.ris.alternating import AO, WMMSE
+from bitjoule.ris.dnn import DNN
 from bitjoule.ris.dual import Dual
+from bitjoule.ris.gmlb import GMLB, GMML, DualGMLB, UnregulatedGMLB
 from bitjoule.ris.loading import load
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
@@ -18,7 +21,17 @@ from bitjoule.ris.scenarios import geometric, moving, rician
 from bitjoule.ris.simple import NoRIS, Random, RandomPhases, Rounded, Trusting
 from bitjoule.ris.uncertainty import DRAWS
 
-_METHODS = (Dual, WMMSE, AO, Random, RandomPhases, NoRIS, Rounded, Trusting)
+_METHODS: tuple[type[Method], ...] = (
+    Dual,
+    WMMSE,
+    AO,
+    Random,
+    RandomPhases,
+    NoRIS,
+    Rounded,
+    Trusting,
+)
+_METHODS += (GMLB, UnregulatedGMLB, GMML, DualGMLB, DNN)
 FAMILY = Family(
     name="ris",
     problem=Problem,

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bitjoule.core.problem import BaseProblem, Scores
-from bitjoule.core.shapes import off_diagonal
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Array, Field, whole_number
 from bitjoule.ris import model, uncertainty
 from bitjoule.ris.result import Result
+from bitjoule.shapes import off_diagonal
 
 OBJECTIVES = ("sum-rate", "energy-efficiency")
 _SLACK = 1e-6  # so that an answer stored in single precision still counts as feasible

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from bitjoule.core.seeds import complex_normal, draw_samples, generator, sample_range
-from bitjoule.core.shapes import squarest
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Array, Field, as_numbers, check_size, number, whole_number
 from bitjoule.ris.problem import Problem
+from bitjoule.shapes import squarest
 from bitjoule.units import from_db
 
 _LIGHT = 299_792_458.0

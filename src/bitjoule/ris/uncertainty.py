@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bitjoule.core.seeds import complex_normal, generator
-from bitjoule.core.shapes import off_diagonal
 from bitjoule.fields import Array
 from bitjoule.ris.model import sinr
+from bitjoule.shapes import off_diagonal
 
 DRAWS = 1024
 _BLOCK = 256

@@ -1,15 +1,24 @@
 """From phases and uplink powers to the downlink precoder, in double precision."""
 
+import numpy as np
+
 from bitjoule.compiled.control import row_of
 from bitjoule.compiled.jit import entry
 from bitjoule.compiled.vectors import put
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.uplink import AMPLITUDE, Uplink, recover_precoder, weighted_rate
+from bitjoule.ris.kernels.uplink import (
+    AMPLITUDE,
+    Uplink,
+    new_uplink,
+    recover_precoder,
+    weighted_rate,
+)
 from bitjoule.ris.model import Links
+from bitjoule.ris.problem import Problem
 
 
 @entry
-def downlink(
+def _downlink(
     uplink: Uplink,
     users: Array,
     leak: Array,
@@ -36,3 +45,18 @@ def downlink(
                 count += 1
         weighted_rate(uplink, count)
         recover_precoder(uplink, users[:count], leak, precoder[s])
+
+
+def precoder_for(
+    problem: Problem, links: Links, phases: Array, amplitudes: Array, uplink: Uplink | None = None
+) -> Array:
+    """The precoder (S, M, K) that spends the share Σ amplitudes² of a budget of 1."""
+    users, antennas = problem.users, problem.antennas
+    precoder = np.empty((len(phases), antennas, users), complex)
+    scratch = (
+        uplink or new_uplink(users, antennas),
+        np.empty(users, np.int64),
+        np.empty((users, users)),
+    )
+    _downlink(*scratch, links, problem.coefficients(phases), amplitudes, precoder)
+    return precoder

@@ -13,7 +13,7 @@ from bitjoule.core.method import Answer, Run
 from bitjoule.fields import Array
 from bitjoule.ris.kernels import discrete
 from bitjoule.ris.kernels.annealing import States, new_states
-from bitjoule.ris.kernels.precoding import downlink
+from bitjoule.ris.kernels.precoding import precoder_for
 from bitjoule.ris.kernels.race import FINALISTS, PENDING, Samples, race
 from bitjoule.ris.kernels.reduced import Model
 from bitjoule.ris.kernels.starts import Plan, Search
@@ -120,15 +120,7 @@ def search(
             discrete.race(*work, discrete.Discrete(states, history))
         if run.stop[0] or PENDING not in samples.status:
             break
-    phases, precoder = problem.snap(phases), np.empty((count, antennas, users), complex)
-    downlink(
-        model.uplink,
-        model.served[:-1],
-        np.empty((users, users)),
-        links,
-        problem.coefficients(phases),
-        amplitudes,
-        precoder,
-    )
+    phases = problem.snap(phases)
+    precoder = precoder_for(problem, links, phases, amplitudes, model.uplink)
     precoder *= root[..., None]
     return Answer((precoder, phases), samples.status, history=history.history)

@@ -22,7 +22,7 @@ from bitjoule.compiled.simd import (
     total,
     zeros,
 )
-from bitjoule.compiled.vectors import get, put, squared
+from bitjoule.compiled.vectors import get, squared
 from bitjoule.fields import Array
 
 _LANES = 4  # doubles in a vector

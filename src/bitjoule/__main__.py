@@ -1,0 +1,3 @@
+from bitjoule.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The two papers that bitjoule implements, redrawn, with their claims put to the test."""

@@ -1,0 +1,1 @@
+"""Policies: networks trained to map gains to powers."""

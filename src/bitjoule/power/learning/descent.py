@@ -1,0 +1,186 @@
+"""The learners that use Adam. Importing this loads JAX."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from bitjoule import neural
+from bitjoule.core.seeds import generator
+from bitjoule.fields import Array
+from bitjoule.power import model
+from bitjoule.power.learning import encoding
+from bitjoule.power.learning.learner import Data
+from bitjoule.power.learning.policy import PUBLISHED_ACTIVATIONS
+from bitjoule.power.learning.recipes import ANN, DirectANN, DirectQNN
+from bitjoule.power.model import Links
+from bitjoule.quantum import Network, layers
+
+_STRETCH = 100  # steps in one call, so that Ctrl-C gets through
+
+
+def _label_error(floor: float, parameters: Any, data: Data, order: Any) -> Any:
+    """The published loss. Renumbering the users in each batch teaches that their order is free."""
+    outputs = neural.forward(
+        jnp, parameters, encoding.permuted(jnp, data.inputs, order), PUBLISHED_ACTIVATIONS
+    )
+    labels = jnp.log10(jnp.maximum(jnp.asarray(data.shares), 10**floor))[:, order]
+    return ((outputs - labels) ** 2).mean()
+
+
+def _lost_value(
+    objective: str, shares_of: Callable[..., Any], parameters: Any, data: Data, order: Any
+) -> Any:
+    shares = shares_of(parameters, data.inputs, len(order))
+    return -model.objective(
+        jnp, objective, data.links, shares, model.rates(jnp, data.links, shares)
+    ).mean()
+
+
+def _classical_shares(parameters: Any, inputs: Any, users: int) -> Any:
+    return neural.sigmoid(jnp, neural.forward(jnp, parameters, inputs))
+
+
+def _quantum_shares(parameters: Any, inputs: Any, users: int) -> Any:
+    isometries = [_isometries(jnp, each) for each in parameters]
+    return encoding.read_pairs(jnp, layers.probabilities(jnp, isometries, inputs), users)
+
+
+def _isometries(xp: Any, parts: Any) -> Any:
+    """W = Z·chol(Z†Z)^−†, an isometry for any Z, so that Adam needs no constraint."""
+    free = (parts[0] + 1j * parts[1]).swapaxes(1, 2)
+    lower = xp.linalg.cholesky(free @ free.conj().swapaxes(1, 2))
+    solve = (
+        np.linalg.solve
+        if xp is np
+        else functools.partial(jax.scipy.linalg.solve_triangular, lower=True)
+    )
+    return solve(lower, free).swapaxes(1, 2)
+
+
+class AdamLearner:
+    def __init__(
+        self,
+        recipe: ANN | DirectANN | DirectQNN,
+        widths: tuple[int, ...],
+        data: Data,
+        seed: int,
+        objective: str,
+        steps: int,
+        encode: Callable[[Links], Array],
+    ) -> None:
+        self._rng, self._quantum, self._users = (
+            generator(seed, "layers"),
+            isinstance(recipe, DirectQNN),
+            data.links.own.shape[1],
+        )
+        if self._quantum:
+            start = [
+                each * math.sqrt(each.shape[1]) for each in Network.random(widths, seed).isometries
+            ]
+            parameters: Any = [np.stack([each.real, each.imag]) for each in start]
+        else:
+            parameters = neural.initial_layers(
+                widths, lambda shape: self._rng.uniform(-1, 1, shape)
+            )
+        if isinstance(recipe, ANN):
+            self.cost_name, loss = (
+                "Mean squared error of log power",
+                functools.partial(_label_error, recipe.floor),
+            )
+        else:
+            self.cost_name = "Loss: −value / selfish value"
+            loss = functools.partial(
+                _lost_value, objective, _quantum_shares if self._quantum else _classical_shares
+            )
+        selfish = np.ones_like(data.links.own)
+        self._unit = (
+            model.objective(
+                np, objective, data.links, selfish, model.rates(np, data.links, selfish)
+            ).mean()
+            + 1e-300
+        )
+        schedule = optax.warmup_cosine_decay_schedule(0, recipe.rate, steps // 25, steps + 1)
+        optimiser = optax.chain(
+            optax.zero_nans(), optax.clip_by_global_norm(1), optax.adam(schedule)
+        )
+        self._parameters, self._data, self._encode = _single(parameters), data, encode
+        self._jitter = 0.0 if isinstance(recipe, ANN) else recipe.jitter
+        self._adam, self._loss = optimiser.init(self._parameters), jax.jit(loss)
+        self._run = jax.jit(functools.partial(_run, loss, optimiser))
+
+    def _scaled(self, data: Data) -> Data:
+        return _single(
+            data._replace(
+                links=data.links._replace(weights=data.links.weights / self._unit, p_max=None)
+            )
+        )
+
+    def _varied(self, chosen: Array) -> Data:
+        """These samples. Without labels to spoil, their gains are shaken: new channels for free."""
+        data = jax.tree.map(lambda part: part[chosen], self._data)
+        if not self._jitter:
+            return data
+        own, cross = (
+            part * np.exp(spread * self._rng.standard_normal(part.shape, np.float32))
+            for part, spread in (
+                (data.links.own, self._jitter / 4),
+                (data.links.cross, self._jitter),
+            )
+        )
+        links = data.links._replace(own=own, cross=cross)
+        return Data(self._encode(links), links, None)
+
+    def learn(self, batches: Array) -> Array:
+        costs = []
+        for first in range(0, len(batches), _STRETCH):
+            part = batches[first : first + _STRETCH]
+            orders = self._rng.permuted(np.tile(np.arange(self._users), (_STRETCH, 1)), axis=1)
+            data = self._scaled(self._varied(np.resize(part, _STRETCH * part.shape[1])))
+            self._parameters, self._adam, each = self._run(
+                self._parameters, self._adam, data, orders, len(part)
+            )
+            costs.append(np.asarray(each, float)[: len(part)])
+        return np.concatenate(costs)
+
+    def cost(self, data: Data) -> float:
+        return float(self._loss(self._parameters, self._scaled(data), np.arange(self._users)))
+
+    def network(self) -> Any:
+        parameters = jax.tree.map(lambda leaf: np.asarray(leaf, float), self._parameters)
+        return (
+            Network.from_isometries([_isometries(np, each) for each in parameters])
+            if self._quantum
+            else parameters
+        )
+
+
+def _single(tree: Any) -> Any:
+    return jax.device_put(jax.tree.map(lambda leaf: np.asarray(leaf, np.float32), tree))
+
+
+def _run(
+    loss: Callable[..., Any],
+    optimiser: Any,
+    parameters: Any,
+    adam: Any,
+    data: Data,
+    orders: Any,
+    count: Any,
+) -> tuple[Any, Any, Any]:
+    def step(i: Any, carried: tuple[Any, Any, Any]) -> tuple[Any, Any, Any]:
+        parameters, adam, costs = carried
+        cost, gradient = jax.value_and_grad(loss)(
+            parameters,
+            jax.tree.map(lambda part: part.reshape(_STRETCH, -1, *part.shape[1:])[i], data),
+            orders[i],
+        )
+        updates, adam = optimiser.update(gradient, adam)
+        return optax.apply_updates(parameters, updates), adam, costs.at[i].set(cost)
+
+    return jax.lax.fori_loop(0, count, step, (parameters, adam, jnp.zeros(_STRETCH, jnp.float32)))

@@ -1,0 +1,145 @@
+"""Gradient-based meta learning beamforming, and its variants."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bitjoule.core.method import Answer, Method, Run, option
+from bitjoule.errors import InputError
+from bitjoule.fields import Array
+from bitjoule.ris.problem import Problem, transmit_power
+
+
+def at_full_power(problem: Problem, precoder: Array) -> Array:
+    """A single-precision precoder, scaled to the budget exactly."""
+    precoder = np.nan_to_num(precoder, posinf=0, neginf=0).astype(complex)
+    return (
+        precoder
+        * np.sqrt(problem.stacked("power") / np.maximum(transmit_power(precoder), 1e-200))[
+            :, None, None
+        ]
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class GMLB(Method):
+    """Two small networks, trained afresh on each sample, turn gradients into steps.
+
+    The defaults are the paper's. Without `patience` it runs all its epochs, and its status is BUDGET.
+
+    Args:
+        epochs: N_e.
+        inner_steps: N_r, the steps that each network takes in an epoch.
+        hidden: The width of both networks' hidden layer.
+        bf_rate: Adam's rate for the BF-Net, α_W.
+        theta_rate: Adam's rate for the Theta-Net, α_Θ.
+        theta_every: The Theta-Net learns in every so-many-th epoch.
+        regulated: Whether the differential regulator, λ·(sigmoid − ½), limits a step of the phases.
+        amplification: λ.
+        revert: Keep the best point seen. If false, return the last.
+        network_power: The precoder's power as the networks see it, whatever the problem's is.
+        start: W₀, which the paper leaves open. "informed" is regularised zero forcing.
+        patience: Stop a sample after this many epochs in which none gained 0.01%.
+    """
+
+    name: ClassVar[str] = "gmlb"
+    form: ClassVar[str] = "Whole"
+
+    epochs: int = option(5000, 1, 10**7)
+    inner_steps: int = option(1, 1, 32)
+    hidden: int = option(200, 1, 10**5)
+    bf_rate: float = option(1e-3, 1e-12, 1e6)
+    theta_rate: float = option(1.5e-3, 1e-12, 1e6)
+    theta_every: int = option(1, 1, 10**7)
+    regulated: bool = option(True)
+    amplification: float = option(2 * math.pi, 1e-6, 1e3)
+    revert: bool = option(True)
+    network_power: float = option(1000.0, 1e-6, 1e12)
+    start: str = option("informed", choices=("informed", "random"))
+    patience: int | None = option(None, 1, 10**7)
+
+    def _numbers(self, problem: Problem) -> int:
+        """Roughly how many numbers an epoch touches for one sample."""
+        return (
+            self.hidden * (2 * problem.elements + 4 * problem.users + problem.antennas)
+            + 2 * problem.entries
+        )
+
+    def _power(self, problem: Problem) -> float:
+        return self.network_power
+
+    def accept(self, problem: Problem) -> Problem:
+        if self._numbers(problem) > 10**9:
+            raise InputError(
+                f"The networks of {self.name!r} would not fit in memory. Lower hidden, or use the default method."
+            )
+        return super().accept(problem)
+
+    def seconds(self, problem: Problem) -> float:
+        return self.epochs * self.inner_steps * (1e-5 + 1e-9 * self._numbers(problem))
+
+    def chunk(self, problem: Problem) -> int:
+        from bitjoule.ris.learned.batches import batch_size
+
+        return batch_size(self._numbers(problem))
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        from bitjoule.ris.learned import batches, forms, meta
+
+        settings: dict[str, Any] = {name: getattr(self, name) for name in meta.Recipe._fields[1:]}
+        recipe = meta.Recipe(getattr(forms, self.form)(self._power(problem)), **settings)
+        work = self._numbers(problem) * self.inner_steps * problem.users
+        stretch = int(np.clip(2 * 10**8 // work, 1, batches.STRETCH))
+        answer, phases, status, history = batches.learn(
+            recipe, problem, run, self.chunk(problem), self.epochs, stretch, self.patience
+        )
+        phases = problem.snap(phases)
+        return Answer((self._precoder(problem, answer, phases), phases), status, history=history)
+
+    def _precoder(self, problem: Problem, answer: Array, phases: Array) -> Array:
+        return at_full_power(problem, answer)
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnregulatedGMLB(GMLB):
+    """The paper's ablation: `GMLB` without the differential regulator."""
+
+    name: ClassVar[str] = "gmlb-unregulated"
+
+    regulated: bool = option(False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GMML(GMLB):
+    """The authors' variant for many antennas: the BF-Net adjusts X of size K×K in W = Cᴴ X."""
+
+    name: ClassVar[str] = "gmml"
+    form: ClassVar[str] = "Compressed"
+
+    epochs: int = option(500, 1, 10**7)
+    theta_every: int = option(5, 1, 10**7)
+
+    def _power(self, problem: Problem) -> float:
+        # Of X, so that Cᴴ X has about `network_power` when the links' entries are near 1.
+        return self.network_power / (max(problem.elements, 1) * problem.antennas)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DualGMLB(GMLB):
+    """The same two networks on the reduced problem: the BF-Net adjusts the K uplink amplitudes."""
+
+    name: ClassVar[str] = "gmlb-dual"
+    form: ClassVar[str] = "Reduced"
+
+    epochs: int = option(300, 1, 10**7)
+    bf_rate: float = option(3e-3, 1e-12, 1e6)
+    theta_rate: float = option(3e-3, 1e-12, 1e6)
+
+    def _precoder(self, problem: Problem, answer: Array, phases: Array) -> Array:
+        from bitjoule.ris.kernels.precoding import precoder_for
+
+        return at_full_power(
+            problem, precoder_for(problem, problem.links(), phases, np.abs(answer, dtype=float))
+        )

@@ -1,0 +1,1 @@
+"""The JAX side of the learning methods. Importing anything here loads JAX."""

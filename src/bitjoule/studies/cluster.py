@@ -1,0 +1,124 @@
+"""A Dask client: for the user's cluster, or for one on this machine that listens on loopback only."""
+
+import contextlib
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from bitjoule.errors import InputError
+
+_CONNECT_SECONDS = 3
+_MOST_RESTARTS = 100  # in a row, without a chunk finishing
+
+
+class Cluster(NamedTuple):
+    client: Any
+    tend: Callable[[bool], None]  # call now and then, saying whether a chunk has finished since
+
+
+@contextlib.contextmanager
+def existing(scheduler: Any) -> Iterator[Cluster]:
+    from distributed import Client
+
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"Cannot reach the scheduler {scheduler} ({error}). Check the address, and that it is running."
+        ) from None
+
+    def tend(_: bool) -> None:
+        if client.status != "running":
+            raise InputError(
+                f"Lost the scheduler {scheduler}. Finished chunks are kept: run again to go on."
+            )
+
+    with client:
+        yield Cluster(client, tend)
+
+
+class _Workers:
+    """Plain subprocesses. Unlike multiprocessing's, they need no `__main__` guard in a user's
+    script, and they start importing while the scheduler does."""
+
+    def __init__(self, count: int, scratch: str) -> None:
+        self._scratch, self._address, self._restarts = scratch, "", 0
+        self._processes = [self._start() for _ in range(count)]
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        settings = {
+            "OPENBLAS_NUM_THREADS": "1",
+            "OMP_NUM_THREADS": "1",
+            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+        }
+        environment = (
+            settings | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        )
+        command = [sys.executable, "-P", "-m", "bitjoule.studies.worker", self._scratch]
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=2,
+            bufsize=0,
+            env=environment,
+            start_new_session=True,
+        )
+
+    def _introduce(self, process: Any) -> None:
+        with contextlib.suppress(BrokenPipeError):  # it died already, and `tend` will notice
+            process.stdin.write(f"{self._address}\n".encode())
+
+    def connect(self, address: str) -> None:
+        self._address = address
+        for process in self._processes:
+            self._introduce(process)
+
+    def tend(self, progressed: bool) -> None:
+        self._restarts *= not progressed
+        for place, process in enumerate(self._processes):
+            if process.poll() is not None:
+                self._restarts += 1
+                if self._restarts > _MOST_RESTARTS:
+                    raise InputError(
+                        "The workers keep dying. Check the memory that is free, or use fewer workers."
+                    )
+                process.communicate()
+                self._processes[place] = self._start()
+                self._introduce(self._processes[place])
+
+    def close(self) -> None:
+        while self._processes:
+            process = self._processes.pop()
+            process.kill()
+            process.communicate()
+
+
+@contextlib.contextmanager
+def local(count: int) -> Iterator[Cluster]:
+    with (
+        tempfile.TemporaryDirectory(prefix="bitjoule-") as scratch,
+        contextlib.closing(_Workers(count, scratch)) as workers,
+    ):
+        from distributed import Client, LocalCluster
+
+        # Without an address, Dask's status server listens on every interface, dashboard or not.
+        scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0", "allowed_failures": 1}
+        with (
+            LocalCluster(
+                n_workers=0,
+                host="127.0.0.1",
+                protocol="tcp://",
+                silence_logs=logging.CRITICAL,
+                scheduler_kwargs=scheduler,
+            ) as cluster,
+            Client(cluster, set_as_default=False) as client,
+        ):
+            workers.connect(cluster.scheduler_address)
+            try:
+                yield Cluster(client, workers.tend)
+            finally:
+                workers.close()

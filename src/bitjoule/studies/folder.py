@@ -1,0 +1,80 @@
+"""An output folder that one run at a time owns, and the chunks stored in it."""
+
+import contextlib
+import json
+import os
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from bitjoule.errors import InputError
+from bitjoule.files.atomic import replacing
+from bitjoule.files.stored import check_version
+from bitjoule.files.write import FORMAT_VERSION
+from bitjoule.studies.chunks import Outcome
+
+_MARKER, _LOCK = "bitjoule.json", ".lock"
+
+
+@contextlib.contextmanager
+def claimed(path: str | os.PathLike[str], kind: str) -> Iterator[Path]:
+    """Lock a folder that is new, empty or an earlier output of this kind. The lock dies with us."""
+    folder, marker = (
+        Path(path).expanduser(),
+        {"format": f"bitjoule-{kind}", "format_version": FORMAT_VERSION},
+    )
+    lock = FileLock(folder / _LOCK, timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(not each.name.startswith(".") for each in folder.iterdir()):
+            _check_ours(folder, str(marker["format"]))
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"Another run is using {folder}. Wait for it, or choose another folder."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot use {folder} as the output folder: {error.strerror}. Choose another."
+        ) from None
+    try:
+        with replacing(folder / _MARKER) as temporary:
+            temporary.write_text(json.dumps(marker))
+        yield folder
+    finally:
+        lock.release()
+
+
+def _check_ours(folder: Path, expected: str) -> None:
+    try:
+        marker = json.loads((folder / _MARKER).read_bytes())
+        ours = marker["format"] == expected
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        ours = False
+    if not ours:
+        raise InputError(f"{folder} holds something else. Choose a new or empty folder.")
+    check_version(folder, marker)
+
+
+def store(folder: Path, key: str, samples: range, outcome: Outcome) -> None:
+    path = folder / "chunks" / key / f"{samples.start}-{samples.stop}.npz"
+    with contextlib.suppress(OSError):  # then writing fails too, with the fuller message
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, **outcome._asdict())
+
+
+def stored(folder: Path, key: str) -> Iterator[tuple[range, Outcome]]:
+    """The chunks filed under a key. A damaged one counts as missing."""
+    for path in sorted((folder / "chunks" / key).glob("*.npz")):
+        try:
+            samples = range(*map(int, path.stem.split("-")))
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+                outcome = Outcome(**arrays)
+        except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile):
+            continue
+        if all(part.shape == (len(samples),) for part in outcome):
+            yield samples, outcome

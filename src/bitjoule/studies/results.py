@@ -1,0 +1,172 @@
+"""A sweep's results as an xarray Dataset, and the files written from it."""
+
+import itertools
+import json
+import math
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray
+
+from bitjoule import units
+from bitjoule._version import __version__
+from bitjoule.core.method import Status
+from bitjoule.errors import InputError
+from bitjoule.files.atomic import replacing
+from bitjoule.files.containers import reading
+from bitjoule.files.stored import check_version
+from bitjoule.files.table import write_rows
+from bitjoule.files.write import FORMAT_VERSION
+from bitjoule.plots.style import save_both
+from bitjoule.plots.sweeps import MOST_PANELS, axes_of, sweep
+from bitjoule.studies.chunks import FAILED
+from bitjoule.studies.plan import Plan
+
+_QUANTITIES = {
+    "sum-rate": "Sum rate",
+    "wsee": "Weighted sum efficiency",
+    "gee": "Global efficiency",
+    "wmee": "Least weighted efficiency",
+    "energy-efficiency": "Energy efficiency",
+}
+_UNITS = {"frequency": "Hz", "drift": "rad"}  # of scenario parameters that are no fields
+_STATUS = {FAILED: "failed"} | {int(status): status.name.lower() for status in Status}
+
+
+def _coordinate(name: str, values: list[Any], unit: str) -> tuple[str, Any, dict[str, str]]:
+    """Numbers in SI units where the values are quantities, and else their text."""
+    try:
+        numbers = np.array(
+            [units.parse(each, unit, name) if isinstance(each, str) else each for each in values]
+        )
+    except ValueError:
+        numbers = np.array([None])
+    if numbers.dtype.kind not in "if" or numbers.ndim > 1:
+        return name, [str(each) for each in values], {}
+    decibels = next(
+        (
+            each
+            for each in ("dBm", "dBW")
+            if all(str(value).lower().endswith(each.lower()) for value in values)
+        ),
+        "",
+    )
+    return (
+        name,
+        numbers,
+        {key: value for key, value in (("units", unit), ("written_in", decibels)) if value},
+    )
+
+
+def as_dataset(plan: Plan) -> xarray.Dataset:
+    study = plan.study
+    known = _UNITS | {name: field.unit for name, field in study.family.problem.FIELDS.items()}
+    coordinates: dict[str, Any] = {
+        name: _coordinate(name, values, known.get(name, "")) for name, values in study.axes.items()
+    }
+    coordinates |= {"method": list(study.methods), "sample": np.arange(plan.samples)}
+    shape = [*map(len, study.axes.values()), len(study.methods), plan.samples]
+    value, seconds, status, error = (part.reshape(shape) for part in plan.table)
+    quantity = {
+        "long_name": " or ".join(map(_QUANTITIES.__getitem__, plan.objectives)),
+        "units": " or ".join(dict.fromkeys(plan.objectives.values())),
+    }
+    reasons, codes = np.unique(error[status == FAILED].astype(str), return_inverse=True)
+    reason = np.full(shape, -1, np.int32)
+    reason[status == FAILED] = codes
+    dimensions = tuple(coordinates)
+    variables = {
+        "value": (dimensions, value, quantity),
+        "seconds": (dimensions, seconds, {"units": "s"}),
+        "status": (dimensions, status, {"codes": json.dumps(_STATUS)}),
+        "error": (dimensions, reason, {"messages": json.dumps(reasons.tolist())}),
+    }
+    methods = {
+        label: {"name": method.name, **method.options()} for label, method in study.methods.items()
+    }
+    settings = {
+        "kind": study.family.name,
+        "scenario": Path(study.scenario).name,
+        "fixed": study.fixed,
+        "methods": methods,
+    }
+    stamp = {
+        "format": "bitjoule-sweep",
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "seed": study.seed,
+    }
+    return xarray.Dataset(
+        variables, coordinates, stamp | {"settings": json.dumps(settings, default=repr)}
+    )
+
+
+def write(results: xarray.Dataset, folder: Path, figures: bool) -> None:
+    with replacing(folder / "results.nc") as temporary:
+        temporary.write_bytes(results.to_netcdf(engine="h5netcdf"))
+    dimensions, messages = (
+        results["value"].dims,
+        [*json.loads(results["error"].attrs["messages"]), ""],
+    )
+    labels = itertools.product(*(results[name].values.tolist() for name in dimensions))
+    cells = zip(
+        labels,
+        *(results[name].values.flat for name in ("value", "seconds", "status", "error")),
+        strict=True,
+    )
+    rows = (
+        [
+            *label,
+            None if status == FAILED else float(value),
+            float(seconds),
+            _STATUS[status],
+            messages[error],
+        ]
+        for label, value, seconds, status, error in cells
+    )
+    write_rows(
+        folder / "results.csv", [*map(str, dimensions), "value", "seconds", "status", "error"], rows
+    )
+    drawn = _draw(results, folder) if figures else set()
+    for path in folder.iterdir():  # figures of an earlier study would now mislead
+        if re.fullmatch(r"value(-vs-\w+(-\d+)?)?\.(pdf|png)", path.name) and path.stem not in drawn:
+            path.unlink()
+
+
+def _draw(results: xarray.Dataset, folder: Path) -> set[str]:
+    """A figure against each axis that varies. One that needs too many panels is split, up to a point."""
+    varying, drawn = [name for name in axes_of(results) if results.sizes[name] > 1], {}
+    for x in varying:
+        others = sorted(set(varying) - {x}, key=lambda name: (results.sizes[name], name))
+        split: list[str] = []
+        while math.prod(results.sizes[name] for name in others) > MOST_PANELS:
+            split.append(others.pop())
+        pages = list(itertools.product(*(range(results.sizes[name]) for name in split)))
+        for page, point in enumerate(
+            pages
+            if len(pages) <= MOST_PANELS
+            and (not split or x == max(varying, key=results.sizes.__getitem__))
+            else [],
+            1,
+        ):
+            part = results.isel({name: [place] for name, place in zip(split, point, strict=True)})
+            drawn[f"value-vs-{x}" + f"-{page}" * bool(split)] = part, x
+    if not varying:
+        drawn["value"] = results.squeeze(axes_of(results)), None  # type: ignore[assignment]
+    for name, (part, x) in drawn.items():
+        save_both(sweep(part, x), folder / name)
+    return set(drawn)
+
+
+def read(path: str | os.PathLike[str]) -> xarray.Dataset:
+    path = Path(path).expanduser()
+    path = path / "results.nc" if path.is_dir() else path
+    with reading(path):
+        results = xarray.load_dataset(path, engine="h5netcdf", decode_timedelta=False)
+    if results.attrs.get("format") != "bitjoule-sweep":
+        raise InputError(f"{path} holds no sweep. Give the folder that a sweep wrote.")
+    check_version(path, results.attrs)
+    return results
