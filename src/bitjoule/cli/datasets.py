@@ -90,6 +90,7 @@ def generate_power(
     **keywords: Any,
 ) -> None:
     """Draw networks from the multi-cell scenario, as a labelled data set."""
+    from bitjoule.core.energy import Meter
     from bitjoule.files.write import check_fits
 
     problem = _generate(
@@ -99,7 +100,9 @@ def generate_power(
     check_fits(output, problem.gains.nbytes)
     with progress_bar("Labelling") as progress:
         result = (
-            library("power").solve(problem, method, seed=seed, threads=threads, progress=progress)
+            library("power").solve(
+                problem, method, seed=seed, threads=threads, meter=Meter(), progress=progress
+            )
             if labels
             else None
         )

@@ -55,7 +55,9 @@ def describe(problem: Any) -> str:
     for name, value in problem.settings().items():
         unit = getattr(problem.FIELDS.get(name), "unit", "")
         if name in problem.sizes:
-            parts.append(f"{value:,} {name[:-1] if value == 1 else name}")
+            parts.append(
+                f"{value:,} {name[:-1] if value == 1 else name}" if value else "no surface"
+            )
         elif isinstance(value, dict):
             parts.append(f"{name} {value['min']:.4g} to {value['max']:.4g} {unit}".strip())
         elif isinstance(value, list):

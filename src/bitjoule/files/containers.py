@@ -146,7 +146,18 @@ def _npy(name: str, file: IO[bytes], reopen: Callable[..., IO[bytes]]) -> Variab
 
 def _tables(path: Path) -> Iterator[Variable]:
     table = read_matrix(path)
-    yield held("gains", table)
     rows, columns = table.shape
-    if rows > columns and rows % columns == 0:
+    if rows == columns:
+        yield held("gains", table)
+        return
+    stacked = rows % columns == 0
+    yield unusable(
+        "gains",
+        table.shape,
+        f"is a table of {rows} rows and {columns} columns of numbers, so it is no matrix of gains. "
+        "Give a square one, with a row for each receiver and a column for each transmitter."
+        + " If it is several of those, one below the other, say --gains 'blocks[s,r,t]'."
+        * stacked,
+    )
+    if stacked:
         yield held("blocks", table.reshape(-1, columns, columns))

@@ -249,9 +249,11 @@ class Reproduction:
 
 
 def _lead(means: Any, rival: str) -> Any:
-    return means.sel(method="GMLB") / means.sel(method=rival) - 1
+    return means.sel({"method": "GMLB"}) / means.sel({"method": rival}) - 1
 
 
 def _local_minima(surface: Any) -> int:
-    windows = np.lib.stride_tricks.sliding_window_view(surface, (3, 3))
-    return int((windows.reshape(*windows.shape[:2], 9).argmin(-1) == 4).sum())
+    windows = np.lib.stride_tricks.sliding_window_view(
+        surface, (9, 9)
+    )  # wide, or valleys count many times
+    return int((windows.reshape(*windows.shape[:2], 81).argmin(-1) == 40).sum())

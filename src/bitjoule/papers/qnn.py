@@ -196,7 +196,7 @@ class Reproduction:
             results.append(sweep(study, self.folder / f"sweep-9-{drops}", figures=False))
             means = results[-1]["value"].mean("sample").squeeze("drops") / 1e6
             gaps = {
-                name: (means.sel(method="optimum") - means.sel(method=name)).values
+                name: (means.sel({"method": "optimum"}) - means.sel({"method": name})).values
                 for name in ("QNN", "ANN", "untrained QNN")
             }
             for span, claimed, most in (

@@ -95,6 +95,7 @@ def training(report: Any, path: Destination = None) -> Figure:
                 for name, curve in zip(names, curves, strict=True)
             ],
         )
+        axes.locator_params(axis="x", integer=True)
         label(axes, "Epoch", title)
     legend(figure, lines, names)
     return save(figure, path)

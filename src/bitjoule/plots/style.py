@@ -51,7 +51,10 @@ def label(axes: Any, x: str, y: str, title: str = "") -> None:
 def draw(axes: Any, series: Sequence[Series]) -> list[Any]:
     lines = []
     for i, (name, x, y, half_width) in enumerate(series):
-        colour, spacing = COLOURS[i % len(COLOURS)], 1 if len(x) <= 14 else (0.017 * i, 0.12)
+        colour, spacing = (
+            COLOURS[i % len(COLOURS)],
+            1 if len(x) <= 14 else (i * len(x) // 56, len(x) // 8),
+        )
         look = {
             "linestyle": _DASHES[i % len(_DASHES)],
             "marker": _MARKERS[i % len(_MARKERS)],

@@ -7,7 +7,7 @@ import numpy as np
 from bitjoule.fields import Array
 from bitjoule.quantum.layers import compose, perceptron_gradients, spread, traced, transfer
 
-_BLOCK = 128  # samples at a time, so that their amplitudes stay in the cache
+_BLOCK = 64  # samples at a time, so that their amplitudes stay in the cache
 _TAYLOR = np.array([1 / math.factorial(power) for power in range(12)])
 
 # Once glibc has seen a block this large freed, it stops handing smaller ones back to the system.

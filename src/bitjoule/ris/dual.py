@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.ris.problem import Problem
 
@@ -40,6 +42,10 @@ class Dual(Method):
 
     def seconds(self, problem: Problem) -> float:
         return 20 * self._starts(problem) * _step_seconds(problem) * (8 if problem.demands() else 1)
+
+    def compile(self, problem: Problem) -> None:
+        # A real step, since the SNR decides whether the double-precision kernel is needed.
+        self.replace(starts=1, steps=1)(problem[:1], Run(0, np.zeros(1, np.int64)))
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         starts = self._starts(problem) if run.start is None else self.starts or 2

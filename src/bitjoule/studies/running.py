@@ -33,7 +33,8 @@ def sweep(
 ) -> "xarray.Dataset":
     """Run methods over a grid of parameters, on the same channels.
 
-    Returns `value`, `seconds`, `status` and `error`, over the axes, `method` and `sample`.
+    Returns `value`, `seconds`, `status` and `error`, over the axes, `method` and `sample`. Pick a
+    method with `.sel({"method": "dual"})`: xarray keeps the keyword `method=` for itself.
 
     Args:
         study: A TOML file, or the same as a dict, in which methods may be objects and functions.

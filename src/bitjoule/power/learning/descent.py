@@ -98,13 +98,7 @@ class AdamLearner:
             loss = functools.partial(
                 _lost_value, objective, _quantum_shares if self._quantum else _classical_shares
             )
-        selfish = np.ones_like(data.links.own)
-        self._unit = (
-            model.objective(
-                np, objective, data.links, selfish, model.rates(np, data.links, selfish)
-            ).mean()
-            + 1e-300
-        )
+        self._objective = objective
         schedule = optax.warmup_cosine_decay_schedule(0, recipe.rate, steps // 25, steps + 1)
         optimiser = optax.chain(
             optax.zero_nans(), optax.clip_by_global_norm(1), optax.adam(schedule)
@@ -115,11 +109,13 @@ class AdamLearner:
         self._run = jax.jit(functools.partial(_run, loss, optimiser))
 
     def _scaled(self, data: Data) -> Data:
-        return _single(
-            data._replace(
-                links=data.links._replace(weights=data.links.weights / self._unit, p_max=None)
-            )
+        """In single precision, with weights that make the selfish policy's mean value 1."""
+        links, selfish = data.links, np.ones_like(data.links.own)
+        value = model.objective(
+            np, self._objective, links, selfish, model.rates(np, links, selfish)
         )
+        weights = links.weights / (value.mean() + 1e-300)
+        return _single(data._replace(links=links._replace(weights=weights, p_max=None)))
 
     def _varied(self, chosen: Array) -> Data:
         """These samples. Without labels to spoil, their gains are shaken: new channels for free."""
