@@ -14,7 +14,8 @@ _QUIET_SECONDS = 0.5
 @contextlib.contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """A callback that shows a bar in a terminal, once the work has proved long."""
-    started, shown = time.monotonic(), []
+    started = time.monotonic()
+    shown: list[tuple[Any, Any]] = []
     with contextlib.ExitStack() as stack:
 
         def update(done: int, total: int) -> None:

@@ -56,7 +56,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are shared out by sample
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     logger, said = logging.getLogger("bitjoule"), set()
-    logger.addHandler(logging.StreamHandler())
+    logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.addFilter(lambda record: record.msg not in said and not said.add(record.msg))  # type: ignore[func-returns-value]
     logger.setLevel(logging.INFO)
     try:

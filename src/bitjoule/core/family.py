@@ -34,6 +34,10 @@ class Family:
     load: Callable[..., Any]
     load_policy: Callable[[Path], Method] | None = None
 
+    @functools.cached_property
+    def _defaults(self) -> dict[str, Method]:
+        return {name: kind() for name, kind in self.methods.items()}
+
     def check(self, problem: Any) -> None:
         if not isinstance(problem, self.problem):
             given = f"{type(problem).__module__}.{type(problem).__name__}"
@@ -62,7 +66,7 @@ class Family:
     ) -> Method:
         """A method from an object, a function, "name(key=value)", "module:function" or a policy file."""
         if isinstance(given, str) and given in self.methods and not options:
-            return _with_defaults(self.methods[given])
+            return self._defaults[given]
         options = dict(options or {})
         if isinstance(given, os.PathLike):
             given = os.fspath(given)
@@ -90,11 +94,6 @@ class Family:
                 f"The method is {given!r}. Give a name, a method object or a function."
             )
         return Function(given)
-
-
-@functools.cache
-def _with_defaults(kind: type[Method]) -> Method:
-    return kind()
 
 
 def parse_options(text: str) -> dict[str, Any]:

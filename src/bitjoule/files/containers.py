@@ -99,9 +99,11 @@ def open_container(path: Path, wanted: Collection[str] | None = None) -> Iterato
 
                 found = list(octave.variables(path.read_text(encoding="utf-8", errors="replace")))
             elif not matlab or opening.startswith((b"MATLAB 7.3", b"\x89HDF")):
+                import h5py
+
                 from bitjoule.files import hdf5
 
-                found = list(hdf5.variables(stack.enter_context(hdf5.h5py.File(path, "r")), matlab))
+                found = list(hdf5.variables(stack.enter_context(h5py.File(path, "r")), matlab))
             else:
                 from bitjoule.files import matlab as version5
 

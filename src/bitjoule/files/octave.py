@@ -50,7 +50,9 @@ def _read(block: str, rest: Iterator[str], prefix: str) -> Iterator[Variable]:
         numbers = np.array(["nan" if word == "NA" else word for word in words], float)
         numbers = numbers.view(complex) if "complex" in kind else numbers
         if "diagonal" in kind:
-            yield Variable(name, shape, lambda: np.eye(*shape) * np.resize(numbers, shape[1]))
+            yield Variable(
+                name, shape, lambda: np.eye(shape[0], shape[1]) * np.resize(numbers, shape[1])
+            )
         else:
             yield held(name, numbers.reshape(shape, order="F" if order == "F" else "C"))
     else:

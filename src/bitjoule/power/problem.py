@@ -108,9 +108,14 @@ class Problem(BaseProblem):
         """The network as solvers take it, with weights that turn bit/s/Hz into the value's unit."""
         gains = self.stacked("gains") / self.stacked("noise")[..., None]
         weights = self.stacked("weights") * self.stacked("bandwidth")[:, None]
-        limits = (self.stacked(name) for name in ("p_max", "mu", "p_circuit"))
+        own, cross = gains.diagonal(0, -2, -1), gains * off_diagonal(self.users)
         return model.Links(
-            gains.diagonal(0, -2, -1), gains * off_diagonal(self.users), *limits, weights
+            own,
+            cross,
+            self.stacked("p_max"),
+            self.stacked("mu"),
+            self.stacked("p_circuit"),
+            weights,
         )
 
     def caps(self) -> Array:
@@ -142,7 +147,7 @@ class Problem(BaseProblem):
         return {"value": value, "rates": rates, "sum_rate": np.einsum("si->s", rates)}
 
     def breaches(self, *variables: Array) -> Iterator[tuple[str, Array]]:
-        yield "a power is negative", (variables[0] < 0).any(-1)
+        yield "a power is negative", variables[0].min(-1) < 0
         # The slack lets an answer stored in single precision count as feasible.
         yield "a power exceeds p_max", ~(variables[0] <= self.p_max * (1 + 1e-6)).all(-1)
 

@@ -42,7 +42,7 @@ class Network:
     training returns a new one. States are rows of amplitudes, of length 1.
     """
 
-    def __init__(self, unitaries: Sequence[Sequence[Any]]) -> None:
+    def __init__(self, unitaries: Sequence[Any]) -> None:
         self.unitaries = tuple(
             as_numbers(f"unitaries[{i}]", layer, _NUMBERS).astype(complex)
             for i, layer in enumerate(unitaries)
@@ -239,7 +239,8 @@ class Network:
                 network = self.best_round(
                     states, targets, batches[:ROUND_BATCHES], eta, epsilon, rounds, seed
                 )
-            for network, fidelity in network.steps(states, targets, batches, eta, epsilon):  # noqa: B020
+            for stepped, fidelity in network.steps(states, targets, batches, eta, epsilon):
+                network = stepped
                 history.append(fidelity)
         return network, np.array(history)
 

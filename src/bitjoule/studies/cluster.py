@@ -98,6 +98,18 @@ class _Workers:
 
 
 @contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask would otherwise narrate a cluster that the user never asked to see."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+@contextlib.contextmanager
 def local(count: int) -> Iterator[Cluster]:
     with (
         tempfile.TemporaryDirectory(prefix="bitjoule-") as scratch,
@@ -108,11 +120,11 @@ def local(count: int) -> Iterator[Cluster]:
         # Without an address, Dask's status server listens on every interface, dashboard or not.
         scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0", "allowed_failures": 1}
         with (
+            _quiet(),
             LocalCluster(
                 n_workers=0,
                 host="127.0.0.1",
                 protocol="tcp://",
-                silence_logs=logging.CRITICAL,
                 scheduler_kwargs=scheduler,
             ) as cluster,
             Client(cluster, set_as_default=False) as client,

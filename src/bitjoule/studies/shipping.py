@@ -20,7 +20,7 @@ def pack(method: Method) -> tuple[bytes, Any]:
     A user's own module travels by value, so that workers need not be able to import it.
     """
     code = method.function if isinstance(method, Function) else type(method)
-    module = sys.modules.get(getattr(getattr(code, "func", code), "__module__", ""))
+    module: Any = sys.modules.get(getattr(getattr(code, "func", code), "__module__", ""))
     if module and module.__name__.startswith("bitjoule.") and not isinstance(method, Function):
         return cloudpickle.dumps(method), method.identity()
     path = (
@@ -34,7 +34,7 @@ def pack(method: Method) -> tuple[bytes, Any]:
             path
             and not str(path).startswith(installed)
             and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
-        ):  # type: ignore[union-attr]
+        ):
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:

@@ -99,7 +99,7 @@ class AdamLearner:
                 _lost_value, objective, _quantum_shares if self._quantum else _classical_shares
             )
         self._objective = objective
-        schedule = optax.warmup_cosine_decay_schedule(0, recipe.rate, steps // 25, steps + 1)
+        schedule = optax.warmup_cosine_decay_schedule(0, recipe.rate, steps // 25 + 1, steps + 2)
         optimiser = optax.chain(
             optax.zero_nans(), optax.clip_by_global_norm(1), optax.adam(schedule)
         )

@@ -1,0 +1,142 @@
+import json
+import shlex
+import sys
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+import bitjoule as bj
+from bitjoule.cli import main, options
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    bj.ris.rician(samples=3, elements=5, direct_db=0).save("ris.mat")
+    (tmp_path / "gains.csv").write_text("90,2\n1,40\n")
+
+    def run(line, code=0):
+        monkeypatch.setattr(sys, "argv", ["bitjoule", *shlex.split(line)])
+        with pytest.raises(SystemExit) as ending:
+            main.main()
+        out, err = capsys.readouterr()
+        assert ending.value.code == code, err
+        return err if code == 2 else json.loads(out) if "--json" in line else out
+
+    return run
+
+
+@pytest.mark.parametrize("kind", ["ris", "power"])
+def test_every_field_has_an_option(kind):
+    offered = {*options.ARRAYS[kind], *options.FIELDS[kind]}
+    assert offered ^ set(getattr(bj, kind).Problem.FIELDS) <= {"sample_axis", "channel_index"}
+
+
+def test_solve_and_evaluate_agree_with_the_library(run):
+    settings = "--power 30dBm --noise -10dBm --weights 1,2,1,1"
+    record = run(
+        f"ris solve ris.mat {settings} --option starts=4 --seed 2 -o out.csv --plot beam.png --convergence steps.svg --json"
+    )
+    problem = bj.ris.load("ris.mat", power=1, noise=1e-4, weights=[1, 2, 1, 1])
+    assert record["value"] == pytest.approx(
+        bj.ris.solve(problem, bj.ris.Dual(starts=4), seed=2).value
+    )
+    assert record["written"] == ["out.csv", "beam.png", "steps.svg"]
+    assert run(f"ris evaluate ris.mat out.csv {settings} --json")["mean"] == pytest.approx(
+        record["mean"]
+    )
+    assert "no: the precoder spends more" in run("ris evaluate ris.mat out.csv --power 1mW")
+    assert (
+        run(f"ris solve ris.mat {settings} --start out.csv --json")["mean"]
+        >= record["mean"] * 0.9999
+    )
+
+
+def test_evaluate_reads_anyones_answer(run):
+    result = bj.ris.solve(bj.ris.load("ris.mat"), "random")
+    savemat("theirs.mat", {"W": result.precoder.T, "Phases": result.phases.T})
+    assert run("ris evaluate ris.mat theirs.mat --precoder 'W[k,m,s]' --json")[
+        "value"
+    ] == pytest.approx(result.value)
+
+
+def test_compare_takes_a_users_function(run, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "def half(problem):\n    return problem.p_max / 2\ndef bad(problem):\n    return 1 / 0\n"
+    )
+    rows = run(
+        "power compare gains.csv -m 'global(tol=1e-2, max_boxes=9),mine:half' -m selfish --watts 5 --json"
+    )["rows"]
+    assert [row["method"] for row in rows] == ["global(tol=0.01, max_boxes=9)", "half", "selfish"]
+    assert rows[1]["mean"] == pytest.approx((np.log2(1 + 45 / 2) + np.log2(1 + 20 / 1.5)) / 3)
+    assert "bad failed: ZeroDivisionError" in run(
+        "power compare gains.csv -m mine.py:bad -m selfish", 1
+    )
+
+
+def test_generate_label_train_and_apply(run):
+    run("power generate -o set.h5 --samples 30 --users 3 --each-p-max -20dBW:0dBW:3")
+    problem = bj.power.load("set.h5")
+    assert problem.p_max[:3, 0] == pytest.approx([0.01, 0.1, 1])
+    assert (
+        "labels"
+        in run(
+            "power train set.h5 -o policy.npz --method qnn --epochs 2 --widths 4,2 --plot cost.pdf --json"
+        )["shares"]
+    )
+    assert (
+        run("power solve set.h5 --method policy.npz --option polish=true --json")["method"]
+        == "qnn+local"
+    )
+    assert "input file" in run("power solve set.h5 --method policy.npz -o policy.npz", 2)
+
+
+def test_uncertified_samples_are_counted(run):
+    run("power generate -o set.npz --samples 3 --users 15 --no-labels")
+    assert "3 not certified" in run("power solve set.npz --option max_boxes=2")
+
+
+def test_generate_passes_scenario_options(run):
+    run(
+        "ris generate -o near.npz --scenario geometric --samples 2 --elements 2x3 --frequency 28GHz --noise -80dBm --option 'user_centre=[9, 0, 1]' --seed 4"
+    )
+    assert (
+        bj.ris.load("near.npz").digest()
+        == bj.ris.geometric(
+            samples=2,
+            elements=(2, 3),
+            frequency=28e9,
+            noise="-80dBm",
+            user_centre=(9, 0, 1),
+            seed=4,
+        ).digest()
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("ris solve nothing.mat", "does not exist"),
+        ("ris solve ris.mat --power 3dB", "unknown unit"),
+        ("ris solve ris.mat --method duel", "Did you mean 'dual'"),
+        ("ris solve ris.mat --option strats=1", "Did you mean 'starts'"),
+        ("ris solve ris.mat --method nowhere:f", "Cannot import"),
+        ("ris solve ris.mat -o ris.mat", "input file"),
+        ("ris solve nothing.mat -o missing/out.mat", "folder"),
+        ("ris solve nothing.mat -o out.xlsx", ".csv"),
+        ("ris generate -o x.npz --frequency 1GHz", "rician parameter"),
+        ("ris generate -o x.npz --samples 99999999 --elements 99999", "limit"),
+        ("power solve gains.csv --p-circuit 0", "p_circuit is 0"),
+        ("power solve gains.csv --p-max -1", "dBm"),
+        ("power train gains.csv -o p.npz", "Too few"),
+        ("sweep gains.csv -o out", "TOML"),
+        ("reproduce gmbl -o out", "Did you mean 'gmlb'"),
+    ],
+)
+def test_bad_input_is_one_line_and_harms_nothing(run, tmp_path, line, words):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    message = run(line, 2)
+    assert words in message
+    assert message.count("\n") == 1
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -1,0 +1,163 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bitjoule as bj
+from benchmarks.peers.scripts import joint
+from bitjoule.compiled.jit import entry
+from bitjoule.compiled.lbfgs import GRADIENT, POINT
+from bitjoule.ris.kernels import reduced, search
+from bitjoule.ris.kernels.precoding import precoder_for
+from bitjoule.ris.kernels.surface import pack
+from tests.truth import channels, downlink_rates, ris_rates
+
+
+@pytest.mark.parametrize("snr_db", [-100, -20, 20, 100, 160])
+def test_one_user_and_one_antenna_add_all_paths_in_phase(snr_db):
+    fields = channels(0, 5, 1, 19, 1)
+    result = bj.ris.solve(
+        bj.ris.Problem(**fields, power=10 ** (snr_db / 10), noise=1), bj.ris.Dual(tol=1e-9)
+    )
+    amplitude = abs(fields["direct"][:, 0, 0]) + abs(
+        fields["ris_user"][:, 0] * fields["bs_ris"][..., 0]
+    ).sum(1)
+    assert result.value == pytest.approx(
+        np.log1p(10 ** (snr_db / 10) * amplitude**2) / np.log(2), rel=1e-6, abs=0
+    )
+    assert result.converged.all()
+
+
+def test_orthogonal_users_get_water_filling():
+    result = bj.ris.solve(
+        bj.ris.Problem(direct=np.diag([2, 1, 0.1]), power=2, noise=1), bj.ris.Dual(tol=1e-10)
+    )
+    level = (2 + 1 / 4 + 1) / 2
+    assert result.rates == pytest.approx([np.log2(4 * level), np.log2(level), 0], abs=1e-3)
+
+
+@entry
+def _log_value(model, rows, links, reach):
+    pack(model.surface, links.incident[0], links.reflected[0], links.direct[0], reach)
+    reduced.gather(model, rows)
+    return reduced.log_value(model, rows)
+
+
+@pytest.mark.parametrize(("floor", "cost"), [(1.0, (0, 1)), (0.3, (0, 1)), (1.0, (2, 0.5))])
+def test_gradient_matches_automatic_differentiation(floor, cost):
+    fields, weights, rng = (
+        channels(1, None, 3, 11, 5),
+        np.array([1.0, 2.0, 0.5]),
+        np.random.default_rng(2),
+    )
+    theta, u, tau = rng.uniform(0, 6, 11), np.array([2, 1, 2]) / 3, 0.7
+    model, climber, _ = search._workspace(3, 11, 5, 1, 1, np.float64)
+    model.weights[:], model.cost[:], model.surface.loss[:] = weights, cost, (floor, 1.6, 1.3)
+    places = np.r_[:11, 16:19, -1]
+    climber.rows[POINT, places] = np.r_[theta, u, tau]
+    value = _log_value(
+        model, climber.rows, bj.ris.Problem(**fields, power=1, noise=1).links(), np.zeros(3)
+    )
+
+    def expected(x):
+        spent = jnp.exp(1 - jnp.sqrt(1 + x[-1] ** 2)) if cost[0] else 1
+        beta = (1 - floor) * ((jnp.sin(x[:11] - 1.3) + 1) / 2) ** 1.6 + floor
+        c = fields["direct"] + (fields["ris_user"] * beta * jnp.exp(1j * x[:11])) @ fields["bs_ris"]
+        b = jnp.sqrt(spent) * (x[11:14] / jnp.linalg.norm(x[11:14]))[:, None] * c
+        rate = -weights @ jnp.log(jnp.linalg.inv(jnp.eye(3) + b @ b.conj().T).diagonal().real)
+        return jnp.log(rate / (cost[0] * spent + cost[1]))
+
+    with jax.enable_x64(True):
+        truth, gradient = map(np.asarray, jax.value_and_grad(expected)(np.r_[theta, u, tau]))
+    assert value == pytest.approx(truth, rel=1e-10)
+    assert climber.rows[GRADIENT, places] == pytest.approx(gradient, abs=1e-10)
+
+
+@given(st.integers(0, 999), st.integers(1, 6), st.integers(1, 6), st.floats(-100, 160))
+def test_downlink_reaches_the_uplink_rates_with_the_same_power(seed, users, antennas, snr_db):
+    c = channels(seed, None, users, 0, antennas)["direct"] * 10 ** (snr_db / 20)
+    problem, q = (
+        bj.ris.Problem(direct=c, power=1, noise=1),
+        np.random.default_rng(seed).dirichlet(np.ones(users)),
+    )
+    (precoder,) = precoder_for(problem, problem.links(), np.zeros((1, 0)), np.sqrt(q)[None])
+    uplink = []
+    for k in range(users):  # the MMSE SINR, from the singular vectors of the other users' channels
+        _, strengths, directions = np.linalg.svd(c * np.sqrt(q * (np.arange(users) != k))[:, None])
+        noise = 1 + np.pad(strengths[: users - 1], (0, max(0, antennas - users + 1))) ** 2
+        uplink.append(
+            np.log1p(q[k] * (abs(directions.conj() @ c[k]) ** 2 / noise).sum()) / np.log(2)
+        )
+    assert np.linalg.norm(precoder) == pytest.approx(1, rel=1e-9)
+    assert downlink_rates(c, precoder, np.ones(users)) == pytest.approx(
+        uplink, rel=1e-9 if snr_db < 60 else 1e-3, abs=0
+    )
+
+
+@pytest.mark.parametrize(
+    "settings", [{"elements": 8}, {"users": 6, "antennas": 2, "elements": 12}, {"snr_db": -10}]
+)
+def test_no_worse_than_an_independent_optimiser(settings):
+    problem = bj.ris.rician(samples=4, seed=3, **settings)
+    assert (bj.ris.solve(problem).value >= 0.995 * bj.ris.solve(problem, joint).value).all()
+
+
+@pytest.mark.parametrize(
+    ("users", "elements", "antennas", "streams"), [(6, 9, 3, 3), (4, 1, 4, 1), (3, 9, 5, 3)]
+)
+def test_at_extreme_snr_each_stream_gains_a_bit_per_doubling(users, elements, antennas, streams):
+    fields = channels(4, 3, users, elements, antennas) | {"direct": None}
+    low, high = (
+        bj.ris.solve(bj.ris.Problem(**fields, power=power, noise=1)).value for power in (1e12, 1e16)
+    )
+    assert high - low == pytest.approx(streams * np.log2(1e4), rel=0.02)
+
+
+@pytest.mark.parametrize("method", ["dual", "ao", "wmmse", "random-phases"])
+def test_physical_magnitudes_change_no_rate(method):
+    plain = bj.ris.Problem(**channels(5, 4, 3, 10, 2), power=1, noise=1)
+    tiny = plain.replace(ris_user=plain.ris_user * 1e-7, direct=plain.direct * 1e-7, noise=1e-14)
+    assert bj.ris.solve(tiny, method).value == pytest.approx(
+        bj.ris.solve(plain, method).value, rel=1e-4
+    )
+
+
+def test_a_cascade_gives_what_its_links_give():
+    links = bj.ris.Problem(**channels(6, 3, 3, 10, 4), power=10, noise=1)
+    cascade = links.replace(
+        bs_ris=None, ris_user=None, cascade=np.einsum("skn,snm->snmk", links.ris_user, links.bs_ris)
+    )
+    for method in ("dual", "ao", "wmmse"):
+        result = bj.ris.solve(cascade, method)
+        assert bj.ris.evaluate(links, result.precoder, result.phases).value == pytest.approx(
+            result.value
+        )
+        assert result.value == pytest.approx(bj.ris.solve(links, method).value, rel=2e-3)
+
+
+def test_a_cascade_need_not_factor():
+    cascade = channels(7, 12, 1, 0, 3)["direct"].reshape(12, 1, 3)
+    result = bj.ris.solve(bj.ris.Problem(cascade=cascade, weights=[0, 1, 0], power=1, noise=1))
+    assert result.value == pytest.approx(np.log2(1 + abs(cascade[:, 0, 1]).sum() ** 2), rel=1e-5)
+
+
+def test_answers_do_not_depend_on_threads_or_chunks():
+    problem = bj.ris.rician(samples=40, elements=12)
+    for method in ("dual", "ao", "random"):
+        whole = bj.ris.solve(problem, method, threads=1, seed=5)
+        assert np.array_equal(
+            whole.precoder, bj.ris.solve(problem, method, threads=3, seed=5).precoder
+        )
+        assert np.array_equal(whole.phases[17:], bj.ris.solve(problem[17:], method, seed=5).phases)
+        assert not np.array_equal(whole.phases, bj.ris.solve(problem, method, seed=6).phases)
+
+
+def test_too_few_steps_are_reported():
+    problem = bj.ris.rician(samples=None)
+    result = bj.ris.solve(problem, bj.ris.Dual(steps=3, starts=1))
+    assert result.status == bj.Status.BUDGET
+    assert result.rates == pytest.approx(
+        ris_rates(problem, result.precoder, np.exp(1j * result.phases))
+    )
