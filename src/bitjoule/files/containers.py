@@ -74,7 +74,8 @@ def reading(path: Path) -> Iterator[None]:
     except Exception as error:
         raise InputError(
             f"Cannot read {path} ({error or type(error).__name__}). It may be cut off, damaged or "
-            f"not a {path.suffix} file. Save or copy it again."
+            f"not a {path.suffix} file. Save or copy it again"
+            + (" (in MATLAB or Octave, with -v7)." if path.suffix.lower() == ".mat" else ".")
         ) from error
 
 

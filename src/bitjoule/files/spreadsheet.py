@@ -10,11 +10,12 @@ from bitjoule.errors import InputError
 from bitjoule.fields import Array
 
 _MAX_BYTES = 2**28
-_NUMBER = re.compile(r"[-+]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
 _COMPLEX = re.compile(r"\(?[-+\d.,e ]*\d[ij]\)?", re.IGNORECASE)
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?:[.,]\d*)?") for mark in ".,"
 }
+_COMMENT = re.compile(r"[#%](?![A-Z]+[/!?])")  # but not a spreadsheet's #N/A or #DIV/0!
 
 Rows = list[tuple[int, list[str]]]  # line number and cells
 
@@ -96,7 +97,7 @@ def _with_decimal_mark(rows: Rows, mark: str) -> Array | None:
 
 def read_matrix(path: Path) -> Array:
     """The table's numbers, without titles, notes, labels and empty rows or columns."""
-    rows = [row for row in read_rows(path) if not row[1][0].startswith(("#", "%"))]
+    rows = [row for row in read_rows(path) if not _COMMENT.match(row[1][0])]
     counts = [
         sum(is_number(cell) or bool(_COMPLEX.fullmatch(cell)) for cell in cells)
         for _, cells in rows
@@ -111,6 +112,7 @@ def read_matrix(path: Path) -> Array:
         for i, count in enumerate(counts)
         if count == widest or count > max(1, widest / 2) or (count and filled[i] >= widest > 2)
     ]
+    header = rows[inside[0] - 1][1] if inside[0] else []
     rows = rows[inside[0] : inside[-1] + 1]
     rows = [row for row, count in zip(rows, counts[inside[0] :], strict=False) if count]
     width = max(len(cells) for _, cells in rows)
@@ -129,12 +131,25 @@ def read_matrix(path: Path) -> Array:
         for j in used
         if any(is_number(cells[j]) or _COMPLEX.fullmatch(cells[j]) for _, cells in rows)
     ]
+    if numeric and used[0] < numeric[0] and len(header) > numeric[-1]:
+        numeric = _in_row_order(numeric, header, [cells[used[0]] for _, cells in rows])
     rows = [(line, [cells[j] for j in numeric]) for line, cells in rows]
     if len(rows) == len(numeric) + 1 and _counts_up(rows[0][1]):
         rows = rows[1:]
     elif len(rows) == len(numeric) - 1 and _counts_up([cells[0] for _, cells in rows]):
         rows = [(line, cells[1:]) for line, cells in rows]
     return to_numbers(path, rows)
+
+
+def _in_row_order(columns: list[int], header: list[str], row_labels: list[str]) -> list[int]:
+    """If labels pair each row with a column, as "Rx 2" and "Tx 2" do, put those on the diagonal."""
+
+    def link(label: str) -> str:
+        return re.sub(r"^\D+(?=\d)", "", label.lower())
+
+    places, wanted = {link(header[j]): j for j in columns}, [link(each) for each in row_labels]
+    paired = len(places) == len(columns) and sorted(places) == sorted(wanted)
+    return [places[each] for each in wanted] if paired else columns
 
 
 def _counts_up(cells: list[str]) -> bool:

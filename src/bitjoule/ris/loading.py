@@ -70,9 +70,9 @@ def load_states(path: str | os.PathLike[str]) -> Array:
                     path, [(line, [row[size], row[angle]]) for line, row in body]
                 ).T
                 sizes = 10 ** (sizes / 20) if titles[size].endswith("db") else sizes
-                if not (sizes > 0).all():
+                if not ((sizes > 0) & np.isfinite(sizes + angles)).all():
                     raise InputError(
-                        f"{path} has an amplitude that is not positive. For decibels, name the column amplitude_db."
+                        f"{path} needs finite numbers, and positive amplitudes. For decibels, name the column amplitude_db."
                     )
                 return np.asarray(
                     sizes * np.exp(1j * (np.radians(angles) if "deg" in titles[angle] else angles))

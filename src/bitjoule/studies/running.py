@@ -130,7 +130,10 @@ def _outcomes(
             continue
         cluster.tend(True)
         try:
-            outcome = future.result()
+            outcome = future.result(timeout=3)
+        except TimeoutError:  # its worker died before handing it over, so it is being redone
+            finished.put(future)
+            continue
         except KilledWorker:
             outcome = None
         yield running.pop(future), outcome
