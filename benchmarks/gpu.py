@@ -1,4 +1,4 @@
-"""The learning methods on whatever device JAX has. Run it again with JAX_PLATFORMS=cpu to compare."""
+"""The learning methods on JAX's device. To compare, run it again with JAX_PLATFORMS=cpu."""
 
 import jax
 

@@ -62,8 +62,10 @@ def files(folder):
     )
     scoring = wall(bj.ris.evaluate, problem, result.precoder, result.phases)[1]
     print(
-        f"\nDrawing 100,000 samples takes {duration(drawing)} for `rician`, {duration(geometric)} for `geometric` and "
-        f"{duration(multicell)} for `multicell`. `evaluate` scores the first in {duration(scoring)}."
+        f"\nDrawing 100,000 samples takes {duration(drawing)} for `rician`, {duration(geometric)} "
+        "for `geometric` and "
+        f"{duration(multicell)} for `multicell`. `evaluate` scores the first in "
+        f"{duration(scoring)}."
     )
 
 

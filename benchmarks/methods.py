@@ -34,5 +34,6 @@ def main():
         next(each for each in tables[1] if each.method == "gmlb").cpu_seconds / bj.ris.GMLB().epochs
     )
     print(
-        f"\nEnergy is {tables[0][0].energy_source}. An epoch of `gmlb` at N = 100, M = 64 takes {duration(epoch)} of CPU time."
+        f"\nEnergy is {tables[0][0].energy_source}. An epoch of `gmlb` at N = 100, M = 64 takes "
+        f"{duration(epoch)} of CPU time."
     )

@@ -18,7 +18,8 @@ def quantum_step():
 
 def main():
     print(
-        f"\nA step of the [5, 4, 3, 2] network on 128 samples takes {duration(quantum_step())} on one core."
+        f"\nA step of the [5, 4, 3, 2] network on 128 samples takes {duration(quantum_step())} on "
+        "one core."
     )
     header(
         "Links", "Method", "Training", "Of the optimum", "Inference", "With `polish`", "Its time"

@@ -82,5 +82,6 @@ def main():
     by_size()
     _, seconds = wall(lambda: bj.power.solve(bj.power.multicell().at_each_p_max(LIMITS)), repeats=3)
     print(
-        f"\nDrawing and labelling 102,000 samples of 4 links takes {duration(seconds)} on every core."
+        f"\nDrawing and labelling 102,000 samples of 4 links takes {duration(seconds)} on every "
+        "core."
     )

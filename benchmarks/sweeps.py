@@ -8,7 +8,14 @@ from benchmarks.interfaces import command
 from benchmarks.timing import duration, header, row, wall
 
 METHODS, SAMPLES, ELEMENTS, SNRS = ["dual", "ao"], 3000, [16, 32], [0, 10, 20]
-SMALL = 'kind = "ris"\nmethods = ["dual", "ao"]\n[scenario]\nname = "rician"\nelements = [4, 32]\nsnr_db = [-20, 0, 20]\n'
+SMALL = """
+kind = "ris"
+methods = ["dual", "ao"]
+[scenario]
+name = "rician"
+elements = [4, 32]
+snr_db = [-20, 0, 20]
+"""
 
 
 def directly():

@@ -17,7 +17,7 @@ _TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{MICRO SIGN}": "u", "\u03
 
 
 def parse(text: str, unit: str, name: str) -> float:
-    """`text` as a number of `unit` ("W", "Hz", "rad" or "" for none). A bare number is in `unit`."""
+    """`text` as a number of `unit`: "W", "Hz", "rad" or "" for none."""
     factors, decibels = _FACTORS[unit], _DECIBELS.get(unit, {})
     known = [*factors, *decibels]
     match = _QUANTITY.fullmatch(text.translate(_TYPOGRAPHY).strip())

@@ -36,7 +36,8 @@ def test_every_field_has_an_option(kind):
 def test_solve_and_evaluate_agree_with_the_library(run):
     settings = "--power 30dBm --noise -10dBm --weights 1,2,1,1"
     record = run(
-        f"ris solve ris.mat {settings} --option starts=4 --seed 2 -o out.csv --plot beam.png --convergence steps.svg --json"
+        f"ris solve ris.mat {settings} --option starts=4 --seed 2 -o out.csv --plot beam.png "
+        "--convergence steps.svg --json"
     )
     problem = bj.ris.load("ris.mat", power=1, noise=1e-4, weights=[1, 2, 1, 1])
     assert record["value"] == pytest.approx(
@@ -66,7 +67,8 @@ def test_compare_takes_a_users_function(run, tmp_path):
         "def half(problem):\n    return problem.p_max / 2\ndef bad(problem):\n    return 1 / 0\n"
     )
     rows = run(
-        "power compare gains.csv -m 'global(tol=1e-2, max_boxes=9),mine:half' -m selfish --watts 5 --json"
+        "power compare gains.csv -m 'global(tol=1e-2, max_boxes=9),mine:half' -m selfish --watts "
+        "5 --json"
     )["rows"]
     assert [row["method"] for row in rows] == ["global(tol=0.01, max_boxes=9)", "half", "selfish"]
     assert rows[1]["mean"] == pytest.approx((np.log2(1 + 45 / 2) + np.log2(1 + 20 / 1.5)) / 3)
@@ -82,7 +84,8 @@ def test_generate_label_train_and_apply(run):
     assert (
         "labels"
         in run(
-            "power train set.h5 -o policy.npz --method qnn --epochs 2 --widths 4,2 --plot cost.pdf --json"
+            "power train set.h5 -o policy.npz --method qnn --epochs 2 --widths 4,2 --plot "
+            "cost.pdf --json"
         )["shares"]
     )
     assert (
@@ -99,7 +102,8 @@ def test_uncertified_samples_are_counted(run):
 
 def test_generate_passes_scenario_options(run):
     run(
-        "ris generate -o near.npz --scenario geometric --samples 2 --elements 2x3 --frequency 28GHz --noise -80dBm --option 'user_centre=[9, 0, 1]' --seed 4"
+        "ris generate -o near.npz --scenario geometric --samples 2 --elements 2x3 --frequency "
+        "28GHz --noise -80dBm --option 'user_centre=[9, 0, 1]' --seed 4"
     )
     assert (
         bj.ris.load("near.npz").digest()

@@ -25,7 +25,8 @@ def python(code, **environment):
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, bitjoule as bj, bitjoule.cli.main; bj.ris.GMLB(); bj.power.train; print(*sys.modules)"
+    code = "import sys, bitjoule as bj, bitjoule.cli.main\n"
+    code += "bj.ris.GMLB(); bj.power.train; print(*sys.modules)"
     assert not set(python(code).stdout.split()) & {
         "numba",
         "jax",
@@ -48,7 +49,8 @@ def copy(tmp_path):
         "from bitjoule.compiled.jit import inner\n@inner\ndef number():\n    return 1\n"
     )
     (package / "caller.py").write_text(
-        "from bitjoule.compiled.jit import entry\nfrom bitjoule.callee import number\n@entry\ndef call():\n    return number()\n"
+        "from bitjoule.compiled.jit import entry\nfrom bitjoule.callee import "
+        "number\n@entry\ndef call():\n    return number()\n"
     )
     return package
 

@@ -151,8 +151,10 @@ def test_hdf5_paths(tmp_path):
 
 def test_octaves_text_format(tmp_path):
     (tmp_path / "a.mat").write_text(
-        "# Created by Octave 7.3.0\n# name: direct\n# type: complex matrix\n# ndims: 3\n 1 2 3\n (1,2)\n (3,0)\n (0,1)\n (4,0)\n (5,0)\n (6,-1)\n\n\n"
-        "# name: power\n# type: scalar\n2.5\n\n\n# name: s\n# type: scalar struct\n# ndims: 2\n 1 1\n# length: 1\n"
+        "# Created by Octave 7.3.0\n# name: direct\n# type: complex matrix\n# ndims: 3\n 1 2 3\n "
+        "(1,2)\n (3,0)\n (0,1)\n (4,0)\n (5,0)\n (6,-1)\n\n\n"
+        "# name: power\n# type: scalar\n2.5\n\n\n# name: s\n# type: scalar struct\n# ndims: 2\n "
+        "1 1\n# length: 1\n"
         "# name: h\n# type: matrix\n# rows: 2\n# columns: 2\n 1 2\n 3 4\n\n\n"
     )
     assert_same(

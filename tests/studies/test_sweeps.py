@@ -58,7 +58,8 @@ def study(tmp_path):
 
     def write(methods, samples=6, limits='["-10dBW", "0dBW"]', seed=0):
         (tmp_path / "study.toml").write_text(
-            f'kind = "power"\nmethods = {methods}\nsamples = {samples}\nseed = {seed}\n[scenario]\nname = "multicell"\np_max = {limits}\n'
+            f'kind = "power"\nmethods = {methods}\nsamples = {samples}\nseed = '
+            f'{seed}\n[scenario]\nname = "multicell"\np_max = {limits}\n'
         )
         return tmp_path / "study.toml"
 

@@ -1,1 +1,1 @@
-"""The `bitjoule` command. Its modules import the library only inside a command, so `--help` is quick."""
+"""The `bitjoule` command. It imports the library only inside a command, so `--help` is quick."""

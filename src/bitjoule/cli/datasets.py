@@ -77,7 +77,8 @@ def generate_power(
     each_p_max: Annotated[
         str | None,
         Option(
-            help="Repeat each channel at these limits: a list, or -30dBW:20dBW:51 for even steps in dB."
+            help="Repeat each channel at these limits: a list, or -30dBW:20dBW:51 for even steps "
+            "in dB."
         ),
     ] = None,
     labels: Annotated[bool, Option(help="Label every sample with its optimum.")] = True,

@@ -62,9 +62,8 @@ def describe(problem: Any) -> str:
         elif isinstance(value, dict):
             parts.append(f"{name} {value['min']:.4g} to {value['max']:.4g} {unit}".strip())
         elif isinstance(value, list):
-            parts.append(
-                f"{name} {', '.join(f'{each:.4g}' for each in value[:8])}{', ...' * (len(value) > 8)} {unit}".strip()
-            )
+            listed = ", ".join(f"{each:.4g}" for each in value[:8]) + ", ..." * (len(value) > 8)
+            parts.append(f"{name} {listed} {unit}".strip())
         elif (name, value) != ("weights", 1):
             parts.append(
                 f"{name} {value:.4g} {unit}".strip()
@@ -94,7 +93,8 @@ def describe_value(scored: Any) -> tuple[dict[str, Any], str]:
         return record, f"Value     {mean:.6g} {scored.unit}"
     return (
         record,
-        f"Value     mean {mean:.6g} +/- {width:.3g} {scored.unit} (95%), from {values.min():.4g} to {values.max():.4g}",
+        f"Value     mean {mean:.6g} +/- {width:.3g} {scored.unit} (95%), from {values.min():.4g} "
+        f"to {values.max():.4g}",
     )
 
 
@@ -125,11 +125,13 @@ def describe_result(result: Any) -> tuple[dict[str, Any], str]:
             "largest_gap": gap,
         }
         lines.append(
-            f"Proof     {counts['converged']:,} of {count:,} certified; the largest gap to the bound is {gap:.2g} of the value"
+            f"Proof     {counts['converged']:,} of {count:,} certified; the largest gap to the "
+            f"bound is {gap:.2g} of the value"
         )
         if counts["budget"]:
             lines.append(
-                f"          {counts['budget']:,} not certified: raise --option max_boxes=... or --option tol=..."
+                f"          {counts['budget']:,} not certified: raise --option max_boxes=... "
+                "or --option tol=..."
             )
     else:
         words = {
@@ -150,15 +152,17 @@ def describe_result(result: Any) -> tuple[dict[str, Any], str]:
         for name in ("power", "rates"):
             if hasattr(result, name):
                 record[name] = getattr(result, name)
-                lines.append(
-                    f"{name.capitalize():10}{np.array2string(np.ravel(record[name]), precision=5, threshold=16, prefix=' ' * 10)}"
+                numbers = np.array2string(
+                    np.ravel(record[name]), precision=5, threshold=16, prefix=" " * 10
                 )
+                lines.append(f"{name.capitalize():10}{numbers}")
     for phase, cost in result.costs.items():
         if phase == "solving" or cost.seconds > 0.01:
             energy = (
                 "" if cost.joules is None else f", {with_prefix(cost.joules, 'J')} {cost.source}"
             )
             lines.append(
-                f"Time      {phase} {with_prefix(cost.seconds, 's')} ({with_prefix(cost.cpu_seconds, 's')} of CPU){energy}"
+                f"Time      {phase} {with_prefix(cost.seconds, 's')} "
+                f"({with_prefix(cost.cpu_seconds, 's')} of CPU){energy}"
             )
     return record, "\n".join(lines)

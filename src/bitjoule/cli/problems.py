@@ -24,7 +24,7 @@ def library(kind: str) -> Any:
 def check_outputs(
     output: Path | None, suffixes: tuple[str, ...], figures: list[Path | None], *inputs: Any
 ) -> None:
-    """Before the work. `inputs` may hold anything that a user named; those that are files are protected."""
+    """Before the work. Any of `inputs` that names a file is protected."""
     from bitjoule.files.atomic import check_output
     from bitjoule.files.write import FIGURE_SUFFIXES
 

@@ -68,7 +68,8 @@ def sweep(
     failed = int((results["error"] >= 0).sum())
     if failed:
         lines.append(
-            f"{failed:,} failed, and are left out of the means. One with: {json.loads(results['error'].attrs['messages'])[0]}"
+            f"{failed:,} failed, and are left out of the means. "
+            f"One with: {json.loads(results['error'].attrs['messages'])[0]}"
         )
     emit(
         as_json,

@@ -42,7 +42,8 @@ class Family:
         if not isinstance(problem, self.problem):
             given = f"{type(problem).__module__}.{type(problem).__name__}"
             raise InputError(
-                f"The problem is a {given}. Give a bitjoule.{self.name}.Problem, or use load for a file."
+                f"The problem is a {given}. Give a bitjoule.{self.name}.Problem, or use load for "
+                "a file."
             )
 
     def parameters(self, scenario: str) -> list[str]:
@@ -64,7 +65,7 @@ class Family:
     def method(
         self, given: Any, options: Mapping[str, Any] | None = None, folder: Path = Path()
     ) -> Method:
-        """A method from an object, a function, "name(key=value)", "module:function" or a policy file."""
+        """From an object, a function, "name(key=value)", "module:function" or a policy file."""
         if isinstance(given, str) and given in self.methods and not options:
             return self._defaults[given]
         options = dict(options or {})

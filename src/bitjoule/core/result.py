@@ -20,7 +20,7 @@ from bitjoule.files.write import save_arrays
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Evaluation:
-    """The score of an answer. `violations` names each broken constraint, and is empty if none is."""
+    """The score of an answer. `violations` names each broken constraint."""
 
     value: Array
     rates: Array
@@ -30,7 +30,8 @@ class Evaluation:
     unit: str
 
     def __repr__(self) -> str:
-        return f"Evaluation(mean value {np.mean(self.value):.6g} {self.unit}, violations={self.violations})"
+        mean = np.mean(self.value)
+        return f"Evaluation(mean value {mean:.6g} {self.unit}, violations={self.violations})"
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,8 @@ def solve(
     if start is not None:
         if not method.warm_starts:
             raise InputError(
-                f"Method {method.name!r} does not handle start. Use the default method, or leave start out."
+                f"Method {method.name!r} does not handle start. "
+                "Use the default method, or leave start out."
             )
         start = problem.read_answer(start, "start")
     run = Run(whole_number("seed", seed, 0), np.zeros(1, np.int64), bool(history), start)
@@ -117,14 +118,15 @@ def _solve_chunk(problem: BaseProblem, method: Method, run: Run) -> Scores:
     if run.stop[0]:
         return {}
     for words, mask in problem.breaches(*answer.variables):
-        if mask.any():
+        if np.count_nonzero(mask):
             raise InputError(
                 f"The answer of {method.name!r} is infeasible: "
                 f"{describe_breach(words, mask, problem.first)}. Make it keep that constraint."
             )
     scores = problem.score(*answer.variables)
     scores.update(zip(problem.VARIABLES, answer.variables, strict=True))
-    scores["status"] = np.full(len(problem), answer.status, np.int8)
+    scores["status"] = np.empty(len(problem), np.int8)
+    scores["status"][:] = answer.status
     if answer.bound is not None:
         scores["upper_bound"] = np.maximum(answer.bound, scores["value"])
         scores["certified"] = scores["status"] == Status.CONVERGED

@@ -26,7 +26,7 @@ class Container:
     matlab: bool  # then arrays have at least two axes, and none of length 1 after those
 
     def find(self, name: str, anywhere: bool = False) -> Variable | None:
-        """A variable by name, in any letter case. With `anywhere`, also inside a struct or group."""
+        """A variable by name, in any letter case; with `anywhere`, also in a struct or group."""
 
         def plain(text: str) -> str:
             return text.strip("/").replace("/", ".").lower()

@@ -55,7 +55,8 @@ class Description:
         shape = _fit(stored, len(axes), matlab)
         if shape is None or variable.is_text:
             raise InputError(
-                f"{self.text!r} names {len(self.axes)} axes, but {variable.name} has shape {stored}. "
+                f"{self.text!r} names {len(self.axes)} axes, but {variable.name} has shape "
+                f"{stored}. "
                 "Name every axis, with s for samples."
             )
         check_size(self.text, shape, axes)

@@ -7,10 +7,9 @@ import h5py
 import numpy as np
 
 from bitjoule.fields import Array
-from bitjoule.files.variable import Variable, cell, unusable
+from bitjoule.files.variable import MAX_CELLS, Variable, cell, unusable
 
 _COMPLEX_PARTS = (("real", "imag"), ("r", "i"), ("re", "im"))
-_MAX_CELLS = 10**6
 
 
 def variables(file: h5py.File, matlab: bool) -> Iterator[Variable]:
@@ -43,7 +42,7 @@ def _variable(name: str, dataset: Any, matlab: bool) -> Variable:
         return Variable(
             name, (), lambda: np.asarray("".join(map(chr, dataset[()].flat))), is_text=True
         )
-    if h5py.check_ref_dtype(dataset.dtype) and dataset.size <= _MAX_CELLS:
+    if h5py.check_ref_dtype(dataset.dtype) and dataset.size <= MAX_CELLS:
         items = [dataset.file[reference] for reference in dataset[()].flat]
         plain = all(
             isinstance(item, h5py.Dataset) and not h5py.check_ref_dtype(item.dtype)

@@ -81,7 +81,8 @@ def choose_axes(
         )
         name = next(iter(variables))
         raise InputError(
-            f"The shapes do not fit{sizes}: {shapes}. They should be {wanted}, with any sample axis "
+            f"The shapes do not fit{sizes}: {shapes}. They should be {wanted}, with any sample "
+            "axis "
             f"{side or 'first or last'}. Correct them, or describe the axes as stored, like "
             f"--{name.replace('_', '-')} '{variables[name].name}[{','.join(fields[name].axes)}]'."
         )

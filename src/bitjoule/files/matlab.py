@@ -1,5 +1,6 @@
 """MATLAB files up to version 7."""
 
+import math
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,7 @@ import numpy as np
 from scipy.io import loadmat, whosmat
 from scipy.sparse import issparse
 
-from bitjoule.fields import check_size
-from bitjoule.files.variable import Variable, cell, held, unusable
+from bitjoule.files.variable import MAX_CELLS, Variable, cell, held, unusable
 
 
 def variables(path: Path, wanted: Collection[str] | None) -> Iterator[Variable]:
@@ -23,8 +23,12 @@ def variables(path: Path, wanted: Collection[str] | None) -> Iterator[Variable]:
         if kind not in ("cell", "struct", "char"):
             yield Variable(name, shape, lambda name=name: read(name))  # type: ignore[misc]
         elif kind == "char" or wanted is None or name.lower() in wanted:
-            check_size(f"The variable {name}", shape)
-            yield from _unpack(name, read(name))
+            if math.prod(shape) > MAX_CELLS:
+                yield unusable(
+                    name, shape, f"is past the limit of {MAX_CELLS:,} cells. Save a numeric array."
+                )
+            else:
+                yield from _unpack(name, read(name))
         else:
             yield unusable(name, shape, f"is a {kind}.")
 

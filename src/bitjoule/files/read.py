@@ -63,7 +63,8 @@ def _variable(container: Container, description: Description) -> Variable:
     variable = container.find(description.variable)
     if variable is None:
         raise InputError(
-            f"{container.path} has no variable {description.variable!r}. Name one of: {container.listing()}."
+            f"{container.path} has no variable {description.variable!r}. "
+            f"Name one of: {container.listing()}."
         )
     return variable
 
@@ -71,7 +72,7 @@ def _variable(container: Container, description: Description) -> Variable:
 def _named(
     container: Container, fields: Mapping[str, Field], skip: Mapping[str, Any], anywhere: bool
 ) -> dict[str, Variable]:
-    """The variables named like fields. Those in a struct or group count if the channels are there too."""
+    """The variables named like fields, also inside the struct or group that has the channels."""
     found = {name: container.find(name) for name in fields if name not in skip}
     if anywhere and not any(
         each and not fields[name].may_be_scalar for name, each in found.items()
@@ -98,8 +99,10 @@ def _lone_array(
         for name, form in zip(needed, ("NAME", "conj(NAME)", "NAME"), strict=False)
     )
     raise InputError(
-        f"{container.path} has no variable named {' or '.join(needed)}. It holds: {container.listing()}. "
-        f"Say which is which, with the axes in their stored order and s for samples, like {examples} "
+        f"{container.path} has no variable named {' or '.join(needed)}. "
+        f"It holds: {container.listing()}. "
+        "Say which is which, with the axes in their stored order and s for samples, like "
+        f"{examples} "
         "(the same strings work in load)."
     )
 

@@ -10,7 +10,9 @@ from bitjoule.errors import InputError
 from bitjoule.fields import Array
 
 _MAX_BYTES = 2**28
-_NUMBER = re.compile(r"[-+]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(
+    r"[-+]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE | re.ASCII
+)
 _COMPLEX = re.compile(r"\(?[-+\d.,e ]*\d[ij]\)?", re.IGNORECASE)
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?:[.,]\d*)?") for mark in ".,"
@@ -58,12 +60,14 @@ def to_numbers(path: Path, rows: Rows) -> Array:
         for cell in cells:
             if _COMPLEX.fullmatch(cell):
                 raise InputError(
-                    f"{path}, line {line}: {cell} is complex. Give power gains, the squared magnitudes of channels."
+                    f"{path}, line {line}: {cell} is complex. "
+                    "Give power gains, the squared magnitudes of channels."
                 )
             if not is_number(cell):
                 found = f"{cell!r} is not a number" if cell else "a cell is empty"
                 raise InputError(
-                    f"{path}, line {line}: {found}. Fill every cell of the table with a plain number."
+                    f"{path}, line {line}: {found}. Fill every cell of the table with a plain "
+                    "number."
                 )
     marked = [(line, cell) for line, cells in rows for cell in cells if "," in cell]
     if not marked and all(cell.count(".") < 2 for _, cells in rows for cell in cells):

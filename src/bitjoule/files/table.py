@@ -32,7 +32,7 @@ def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]])
 def write_samples(
     path: Path, arrays: Mapping[str, Any], batched: bool, record: Mapping[str, Any]
 ) -> None:
-    """A row per sample and a column per entry, such as `precoder_0_1_re`. The first row has the record."""
+    """A row per sample and a column per entry, like `precoder_0_1_re`. Row 1 has the record."""
     header, blocks = ["sample"], []
     for name, given in arrays.items():
         array = np.asarray(given) if batched else np.asarray(given)[None]

@@ -8,6 +8,8 @@ import numpy as np
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, check_size
 
+MAX_CELLS = 10**6
+
 
 @dataclass(frozen=True)
 class Variable:

@@ -49,7 +49,7 @@ class Reproduction:
         return results["value"].mean("sample")
 
     def landscape(self) -> list[Claim]:
-        """The rate and the length of its gradient, on a random plane of phases, under a random precoder."""
+        """The rate and its gradient on a random plane of phases, under a random precoder."""
         problem, places = (
             ris.rician(samples=None, elements=4),
             np.linspace(-2 * np.pi, 2 * np.pi, 161),

@@ -1,4 +1,4 @@
-"""Figures fit for a paper. Each function returns a Matplotlib figure, and saves it if given a path."""
+"""Figures fit for a paper. Each function returns one, and saves it if given a path."""
 
 from bitjoule.plots.curves import comparison, convergence, training
 from bitjoule.plots.solutions import links, surface

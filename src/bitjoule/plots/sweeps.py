@@ -90,7 +90,8 @@ def sweep(results: Any, x: str | None = None, path: Destination = None) -> Figur
     points = list(itertools.product(*(range(results.sizes[name]) for name in others)))
     if len(points) > MOST_PANELS:
         raise InputError(
-            f"That takes {len(points)} panels. Select at most {MOST_PANELS} points of the other axes first."
+            f"That takes {len(points)} panels. Select at most {MOST_PANELS} points of the other "
+            "axes first."
         )
     factor, unit = prefixed(means(results["value"].values), results["value"].attrs["units"])
     names, quantity = (

@@ -44,7 +44,7 @@ class _Iterative(_Baseline):
 
 @dataclass(frozen=True, kw_only=True)
 class SCA(_Iterative):
-    """Successive concave approximation (Matthiesen et al. 2020), with Armijo steps from full power."""
+    """Successive concave approximation (Matthiesen et al. 2020): Armijo steps from full power."""
 
     name: ClassVar[str] = "sca"
     honours: ClassVar[frozenset[str]] = _Baseline.honours - {"wmee"}  # a minimum is not smooth

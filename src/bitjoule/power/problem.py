@@ -170,7 +170,7 @@ class Problem(BaseProblem):
         return self.replace(**repeated | {"p_max": np.tile(limits, len(self))[:, None]})
 
     def save(self, path: str | os.PathLike[str], labels: Result | None = None) -> None:
-        """Write to .npz, .mat or .h5. With `labels`, a result for this problem, it is a data set."""
+        """Write to .npz, .mat or .h5. With a result as `labels`, it is a data set."""
         if labels is None:
             return self._save(path, {}, {})
         self.read_answer(labels, "labels")
@@ -188,7 +188,7 @@ class Problem(BaseProblem):
 
 
 def _efficient_snr(ratio: Array) -> Array:
-    """The x at which ln(1 + x) / (x + ratio) peaks: Newton's method on (1 + x) ln(1 + x) − x = ratio."""
+    """The x at which ln(1 + x) / (x + ratio) peaks, by Newton on (1 + x) ln(1 + x) − x = ratio."""
     series = np.sqrt(2 * ratio) + ratio / 3
     x = np.sqrt(2 * ratio) + ratio / (3 + 0.8 * np.log1p(ratio))
     for _ in range(4):

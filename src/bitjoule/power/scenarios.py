@@ -43,7 +43,8 @@ def from_channels(channels: Any, *, stations: Any = None, **fields: Any) -> Prob
     vectors = as_numbers("channels", channels, Field("", "complex")).astype(complex)
     if vectors.ndim not in (3, 4) or not vectors.size:
         raise InputError(
-            f"channels has shape {vectors.shape}. It should be (stations, users, antennas), with or without a leading sample axis."
+            f"channels has shape {vectors.shape}. It should be (stations, users, antennas), with "
+            "or without a leading sample axis."
         )
     batch = vectors if vectors.ndim == 4 else vectors[None]
     count, most, users, _ = batch.shape
@@ -55,7 +56,8 @@ def from_channels(channels: Any, *, stations: Any = None, **fields: Any) -> Prob
     )
     if serving.shape not in ((users,), (count, users)) or (serving % 1).any():
         raise InputError(
-            f"stations has shape {serving.shape}. Give a whole number for each of the {users} users."
+            f"stations has shape {serving.shape}. Give a whole number for each of the {users} "
+            "users."
         )
     gains = _matched_gains(batch, np.broadcast_to(serving.astype(int), (count, users)))
     return Problem(gains=gains if vectors.ndim == 4 else gains[0], **fields)
@@ -110,7 +112,8 @@ def multicell(
             if len(kept) >= count:
                 return np.array(kept[:count])
         raise InputError(
-            f"{users} users hardly ever fall 1 to 3 to each of {stations} stations. Use uniform drops, or about two users for each station."
+            f"{users} users hardly ever fall 1 to 3 to each of {stations} stations. "
+            "Use uniform drops, or about two users for each station."
         )
 
     def draw(rng: np.random.Generator, count: int) -> tuple[Array]:

@@ -13,7 +13,7 @@ from bitjoule.fields import Array
 
 
 def compose(xp: Any, isometries: Any) -> list[Any]:
-    """V_j[a, β, c] for j = −1 … n − 1: the first perceptrons' joint map, from input c to a and β."""
+    """V_j[a, β, c] for j = −1 … n − 1: the first perceptrons' joint map from c to (a, β)."""
     size = isometries.shape[-1]
     maps = [xp.eye(size, dtype=isometries.dtype)[:, None, :]]
     for j, isometry in enumerate(isometries):

@@ -19,7 +19,8 @@ _NUMBERS = Field("", "complex")
 def check_widths(widths: Any, batch: int = 1) -> tuple[int, ...]:
     if not isinstance(widths, list | tuple | np.ndarray) or not 2 <= len(widths) <= 256:
         raise InputError(
-            f"widths is {widths!r}. Give the qubits in each of two or more layers, like [5, 4, 3, 2]."
+            f"widths is {widths!r}. Give the qubits in each of two or more layers, like [5, 4, 3, "
+            "2]."
         )
     checked = tuple(whole_number("A width", width, 1, 1000) for width in widths)
     for place, (m, n) in enumerate(itertools.pairwise(checked)):
@@ -28,7 +29,8 @@ def check_widths(widths: Any, batch: int = 1) -> tuple[int, ...]:
         )
         if largest > _MOST_ENTRIES:
             raise InputError(
-                f"A layer from {m} to {n} qubits needs arrays of over {16 * _MOST_ENTRIES >> 30} GB, "
+                f"A layer from {m} to {n} qubits needs arrays of over {16 * _MOST_ENTRIES >> 30} "
+                "GB, "
                 f"with batches of {batch}. Use narrower layers or smaller batches."
             )
     return checked
@@ -57,7 +59,8 @@ class Network:
             size = 2 ** (inputs + 1)
             if layer.shape[1:] != (size, size):
                 raise InputError(
-                    f"unitaries[{i}] follows {inputs} qubits, so its matrices should be {size}×{size}, not {layer.shape[1:]}."
+                    f"unitaries[{i}] follows {inputs} qubits, so its matrices should be "
+                    f"{size}×{size}, not {layer.shape[1:]}."
                 )
             if np.abs(layer @ layer.conj().swapaxes(1, 2) - np.eye(size)).max() > 1e-6:
                 raise InputError(
@@ -102,7 +105,8 @@ class Network:
         norms = np.sqrt(np.vecdot(states, states).real)
         if (worst := np.abs(norms - 1)).max() > 1e-6:
             raise InputError(
-                f"{name}[{worst.argmax()}] has length {norms[worst.argmax()]:.6g}, so it is not normalised. Divide each state by its length."
+                f"{name}[{worst.argmax()}] has length {norms[worst.argmax()]:.6g}, so it is not "
+                "normalised. Divide each state by its length."
             )
         return states
 
@@ -110,7 +114,8 @@ class Network:
         states, targets = self._states("states", states, 0), self._states("targets", targets, -1)
         if len(states) != len(targets):
             raise InputError(
-                f"There are {len(states)} states but {len(targets)} targets. Give one target for each."
+                f"There are {len(states)} states but {len(targets)} targets. "
+                "Give one target for each."
             )
         return states, targets
 
@@ -163,7 +168,7 @@ class Network:
     def steps(
         self, states: Array, targets: Array, batches: Array, eta: float, epsilon: float
     ) -> Iterator[tuple["Network", float]]:
-        """Step on each row of sample numbers, unchecked. Yields the network, and the fidelity before."""
+        """Step on each row of sample numbers. Yields the network, and the fidelity before."""
         check_widths(self.widths, batches.shape[1])
         size = (
             number("eta", eta, 1e-12, 1e3)
@@ -198,7 +203,7 @@ class Network:
         rounds: int,
         seed: int,
     ) -> "Network":
-        """Of this network and `rounds` − 1 fresh ones, the one that ends these batches best, untrained."""
+        """Of this network and `rounds` − 1 fresh ones, the start that ends these batches best."""
         seeds = generator(seed, "rounds").integers(
             2**62, size=whole_number("rounds", rounds, 1, 10_000) - 1
         )
@@ -225,7 +230,7 @@ class Network:
         rounds: int = 1,
         seed: int = 0,
     ) -> tuple["Network", Array]:
-        """Step through batches, reshuffled every epoch. Returns the network and each batch's fidelity.
+        """Step through reshuffled batches. Returns the network and each batch's fidelity.
 
         Each of `rounds` re-initialises the unitaries and runs the first 100 batches, and training
         goes on from the round that ends best.

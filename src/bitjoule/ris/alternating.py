@@ -61,7 +61,7 @@ class WMMSE(Method):
 
 @dataclass(frozen=True, kw_only=True)
 class AO(Method):
-    """Alternating optimisation: WMMSE for the precoder, Riemannian conjugate gradient for the phases.
+    """Alternating optimisation: WMMSE, then Riemannian conjugate gradient for the phases.
 
     Each iteration gives them up to `precoder_steps` and `phase_steps`. It starts and stops as
     `WMMSE` does.

@@ -32,7 +32,7 @@ class DNN(Method):
     hidden: tuple[int, ...] = option((256, 256), 1, 10**5)
     steps: int = option(5000, 1, 10**7)
     batch: int = option(64, 1, 10**5)
-    rate: float = option(1e-3, 1e-12, 1e6)
+    rate: float | None = option(None, 1e-12, 1e6)
 
     def _widths(self, problem: Problem) -> list[int]:
         n, m, k = problem.elements, problem.antennas, problem.users
@@ -42,7 +42,8 @@ class DNN(Method):
     def accept(self, problem: Problem) -> Problem:
         if neural.parameter_count(self._widths(problem)) > 2 * 10**8:
             raise InputError(
-                "The network of 'dnn' would have over 200 million weights. Lower hidden, or use the default method."
+                "The network of 'dnn' would have over 200 million weights. "
+                "Lower hidden, or use the default method."
             )
         return super().accept(problem)
 
@@ -64,9 +65,10 @@ class DNN(Method):
         layers = neural.initial_layers(
             widths, lambda shape: rng.uniform(-1, 1, shape).astype(np.float32)
         )
+        rate = self.rate or min(1e-3, 0.6 / widths[0])  # wide inputs need shorter steps
         scales, links = direct.input_scales(links), jax.device_put(links)
         adam, checkpoints, status = (
-            direct.optimiser(self.rate, self.steps).init(layers),
+            direct.optimiser(rate, self.steps).init(layers),
             [layers],
             Status.BUDGET,
         )
@@ -79,7 +81,7 @@ class DNN(Method):
             )
             steps = 0 if run.stop[0] else min(stretch, self.steps - first)
             trained, adam = direct.train(
-                self.rate, self.steps, layers, adam, scales, links, batches, steps
+                rate, self.steps, layers, adam, scales, links, batches, steps
             )
             if run.stop[0]:
                 break

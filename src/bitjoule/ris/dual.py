@@ -1,5 +1,7 @@
 """The default method."""
 
+import functools
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +11,8 @@ from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.ris.problem import Problem
 
 EVERYTHING = frozenset({"phase_bits", "states", "min_amplitude", "csi_error", "energy-efficiency"})
+_FEWEST = 5
+_AFFORDABLE = 0.02  # seconds for one step of every start together
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +24,8 @@ class Dual(Method):
     Args:
         starts: More find better optima and take proportionally longer. The search ends early once
             30% of them agree. By default 6 to 18 for each user and at most 144, and three times
-            that for energy efficiency or a small discrete surface; fewer on very large problems, and 2 after `start=`.
+            that for energy efficiency or a small discrete surface; fewer on very large problems,
+            and 2 after `start=`.
         steps: The most evaluations in one climb.
         tol: A climb has converged when three steps in a row gain less than this, relatively.
     """
@@ -33,22 +38,23 @@ class Dual(Method):
     steps: int = option(1000, 1, 100_000)
     tol: float = option(1e-5, 1e-14, 0.1)
 
-    def _starts(self, problem: Problem) -> int:
-        wanted = min(max((9 if problem.users > problem.antennas else 6) * problem.users, 8), 72)
-        wanted *= 2 if problem.elements <= 8 else 1  # steps are cheap there, and optima far apart
-        coarse = problem.elements <= 16 and (problem.phase_bits or problem.states is not None)
-        wanted *= 3 if coarse or problem.objective != "sum-rate" else 1
-        return self.starts or max(_FEWEST, min(wanted, int(_AFFORDABLE / _step_seconds(problem))))
+    def _effort(self, problem: Problem) -> tuple[int, float]:
+        """The number of starts, and roughly the seconds that each takes."""
+        demands, sizes = problem.demands(), problem.sizes
+        coarse = bool(demands) and sizes["elements"] <= 16 and problem.levels() is not None
+        thorough = coarse or "energy-efficiency" in demands
+        starts, step = _usual_effort(sizes["users"], sizes["elements"], sizes["antennas"], thorough)
+        return self.starts or starts, 20 * step * (8 if demands else 1)
 
     def seconds(self, problem: Problem) -> float:
-        return 20 * self._starts(problem) * _step_seconds(problem) * (8 if problem.demands() else 1)
+        return math.prod(self._effort(problem))
 
     def compile(self, problem: Problem) -> None:
         # A real step, since the SNR decides whether the double-precision kernel is needed.
         self.replace(starts=1, steps=1)(problem[:1], Run(0, np.zeros(1, np.int64)))
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        starts = self._starts(problem) if run.start is None else self.starts or 2
+        starts = self._effort(problem)[0] if run.start is None else self.starts or 2
         if "csi_error" in problem.demands():
             from bitjoule.ris.kernels.hedging import hedge
 
@@ -58,11 +64,16 @@ class Dual(Method):
         return search(problem, run, starts, self.steps, self.tol, problem.users)
 
 
-_FEWEST = 5
-_AFFORDABLE = 0.02  # seconds for one step of every start together
-
-
-def _step_seconds(problem: Problem) -> float:
-    served = min(problem.users, problem.antennas)
-    by_surface = (served * (problem.antennas + 4) + 24) * problem.elements * 2.5e-10
-    return 4e-7 + by_surface + served**2 * (problem.antennas + served) * 1.5e-9
+@functools.cache
+def _usual_effort(users: int, elements: int, antennas: int, thorough: bool) -> tuple[int, float]:
+    """The default number of starts, and roughly the seconds for one step."""
+    served = min(users, antennas)
+    step = (
+        4e-7
+        + (served * (antennas + 4) + 24) * elements * 2.5e-10
+        + served**2 * (antennas + served) * 1.5e-9
+    )
+    starts = min(max((9 if users > antennas else 6) * users, 8), 72)
+    starts *= 2 if elements <= 8 else 1  # steps are cheap there, and optima far apart
+    starts *= 3 if thorough else 1
+    return max(_FEWEST, min(starts, int(_AFFORDABLE / step))), step

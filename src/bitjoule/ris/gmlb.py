@@ -27,7 +27,8 @@ def at_full_power(problem: Problem, precoder: Array) -> Array:
 class GMLB(Method):
     """Two small networks, trained afresh on each sample, turn gradients into steps.
 
-    The defaults are the paper's. Without `patience` it runs all its epochs, and its status is BUDGET.
+    The defaults are the paper's. Without `patience` it runs all its epochs, and its status is
+    BUDGET.
 
     Args:
         epochs: N_e.
@@ -73,7 +74,8 @@ class GMLB(Method):
     def accept(self, problem: Problem) -> Problem:
         if self._numbers(problem) > 10**9:
             raise InputError(
-                f"The networks of {self.name!r} would not fit in memory. Lower hidden, or use the default method."
+                f"The networks of {self.name!r} would not fit in memory. "
+                "Lower hidden, or use the default method."
             )
         return super().accept(problem)
 

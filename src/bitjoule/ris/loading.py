@@ -72,11 +72,13 @@ def load_states(path: str | os.PathLike[str]) -> Array:
                 sizes = 10 ** (sizes / 20) if titles[size].endswith("db") else sizes
                 if not ((sizes > 0) & np.isfinite(sizes + angles)).all():
                     raise InputError(
-                        f"{path} needs finite numbers, and positive amplitudes. For decibels, name the column amplitude_db."
+                        f"{path} needs finite numbers, and positive amplitudes. "
+                        "For decibels, name the column amplitude_db."
                     )
                 return np.asarray(
                     sizes * np.exp(1j * (np.radians(angles) if "deg" in titles[angle] else angles))
                 )
     raise InputError(
-        f"{path} is no table of states. Head its columns amplitude or amplitude_db, and phase_deg or phase_rad."
+        f"{path} is no table of states. Head its columns amplitude or amplitude_db, and phase_deg "
+        "or phase_rad."
     )

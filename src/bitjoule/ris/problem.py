@@ -110,7 +110,8 @@ class Problem(BaseProblem):
             self._check_states()
         if self.objective == "energy-efficiency" and not self.consumption()[1].all():
             raise InputError(
-                "Energy efficiency needs a fixed power draw, or the best transmit power tends to 0. "
+                "Energy efficiency needs a fixed power draw, or the best transmit power tends to "
+                "0. "
                 "Give a positive p_circuit or p_element."
             )
         self.__dict__["_demands"] = self._find_demands()
@@ -130,7 +131,8 @@ class Problem(BaseProblem):
         for name, example in (("power", "30dBm"), ("noise", "-90dBm")):
             if getattr(self, name) is None:
                 raise InputError(
-                    f'{name} is missing. Give it like --{name} {example}, or {name}="{example}" in Python.'
+                    f'{name} is missing. Give it like --{name} {example}, or {name}="{example}" '
+                    "in Python."
                 )
         if self.objective not in OBJECTIVES:
             raise unknown("objective", self.objective, OBJECTIVES)
@@ -144,7 +146,8 @@ class Problem(BaseProblem):
     def _check_states(self) -> None:
         if self.phase_bits is not None or self.min_amplitude is not None:
             raise InputError(
-                "states already fixes phases and amplitudes. Leave out phase_bits and min_amplitude."
+                "states already fixes phases and amplitudes. "
+                "Leave out phase_bits and min_amplitude."
             )
         angles = self.levels()
         if np.diff(angles, append=angles[0] + 2 * np.pi).min() < 10 * _SLACK:
@@ -213,17 +216,17 @@ class Problem(BaseProblem):
         ), ones
 
     def gain(self) -> Array:
-        """√(power / noise), as (1 or S, K, 1): what scales a user's channel to budget 1 and noise 1."""
-        return np.sqrt(self.stacked("power")[:, None] / self.stacked("noise"))[..., None]
+        """√(power / noise), as (1 or S, K, 1), which scales a channel to budget 1 and noise 1."""
+        return np.sqrt(self.power.reshape(-1, 1, 1) / self.noise[..., None])
 
     def links(self) -> model.Links:
         """The channels as solvers take them, in fresh arrays. Weights turn nats into bits."""
-        (incident, reflected), gain = self._paths(), self.gain()
+        (incident, reflected), gain = self._paths(), self.gain().astype(complex)
         return model.Links(
             np.array(incident, complex, order="C"),
-            np.multiply(reflected, gain, dtype=complex, order="C"),
-            np.multiply(self.stacked("direct"), gain, dtype=complex, order="C"),
-            np.divide(self.stacked("weights"), math.log(2), order="C"),
+            np.ascontiguousarray(reflected * gain),
+            np.ascontiguousarray(self.direct * gain),
+            np.ascontiguousarray(self.stacked("weights") / math.log(2)),
         )
 
     def consumption(self) -> tuple[Array, Array]:
@@ -288,14 +291,15 @@ class Problem(BaseProblem):
 
     def score(self, *variables: Array, draws: int = uncertainty.DRAWS, seed: int = 0) -> Scores:
         precoder, phases = variables
-        received, noise = self.channel(phases) @ precoder, self.stacked("noise")
+        received = model.channel(*self._paths(), self.direct, self.coefficients(phases)) @ precoder
+        noise = self.noise
         if "csi_error" in self.demands():
             rates = uncertainty.expected_rates(
                 self.errors(phases), received, precoder, noise, draws, seed
             )
         else:
             rates = np.log1p(model.sinr(received, noise, off_diagonal(self.users))) / math.log(2)
-        value = (self.stacked("weights") * rates).sum(-1)
+        value = np.vecdot(self.weights, rates)
         if self.objective != "sum-rate":
             per_watt, fixed = self.consumption()
             value /= per_watt * transmit_power(precoder) + fixed
@@ -310,13 +314,13 @@ class Problem(BaseProblem):
         if self.phase_bits is not None or self.states is not None:
             off = np.abs(np.exp(1j * phases) - np.exp(1j * self.snap(phases))) > _SLACK
             yield (
-                f"a phase is not one that {'states' if self.phase_bits is None else 'phase_bits'} allows",
+                f"a phase is not one that {'states' if self.phase_bits is None else 'phase_bits'} "
+                "allows",
                 off.any(-1),
             )
 
 
 def transmit_power(precoder: Array) -> Array:
     """‖W‖² of each sample, in watts."""
-    parts = np.ascontiguousarray(precoder, complex).reshape(len(precoder), -1).view(float)
-    power: Array = np.vecdot(parts, parts)
-    return power
+    flat = precoder.reshape(len(precoder), -1).astype(complex, copy=False)
+    return np.vecdot(flat, flat).real

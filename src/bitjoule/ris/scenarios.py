@@ -124,7 +124,7 @@ def moving(
 
 
 def _grid(name: str, layout: Any) -> tuple[int, int]:
-    """Rows and columns, from a pair, "8x4", or a count that is laid out as squarely as it can be."""
+    """Rows and columns, from a pair, "8x4", or a count to lay out squarely."""
     if isinstance(layout, str) and re.fullmatch(r"\d{1,9}\s*[xX]\s*\d{1,9}", layout):
         layout = [int(side) for side in re.split("[xX]", layout)]
     if isinstance(layout, list | tuple) and len(layout) == 2:

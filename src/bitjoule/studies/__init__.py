@@ -1,1 +1,1 @@
-"""Sweeps: methods against parameters, over many channels, resumable and on any number of machines."""
+"""Sweeps: methods against parameters, resumable and on any number of machines."""

@@ -1,4 +1,4 @@
-"""A Dask client: for the user's cluster, or for one on this machine that listens on loopback only."""
+"""A Dask client: for the user's cluster, or for a local one that listens on loopback only."""
 
 import contextlib
 import logging
@@ -28,7 +28,8 @@ def existing(scheduler: Any) -> Iterator[Cluster]:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
-            f"Cannot reach the scheduler {scheduler} ({error}). Check the address, and that it is running."
+            f"Cannot reach the scheduler {scheduler} ({error}). "
+            "Check the address, and that it is running."
         ) from None
 
     def tend(_: bool) -> None:
@@ -84,7 +85,8 @@ class _Workers:
                 self._restarts += 1
                 if self._restarts > _MOST_RESTARTS:
                     raise InputError(
-                        "The workers keep dying. Check the memory that is free, or use fewer workers."
+                        "The workers keep dying. Check the memory that is free, or use fewer "
+                        "workers."
                     )
                 process.communicate()
                 self._processes[place] = self._start()

@@ -92,7 +92,8 @@ class Plan:
         problem = self._from_file(parameters)
         if len(problem) < self.samples:
             raise InputError(
-                f"The study asks for {self.samples} samples, but {self.study.scenario} has {len(problem)}. Ask for fewer."
+                f"The study asks for {self.samples} samples, but {self.study.scenario} has "
+                f"{len(problem)}. Ask for fewer."
             )
         return problem[:1], problem.digest()
 

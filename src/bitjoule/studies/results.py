@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ _QUANTITIES = {
     "energy-efficiency": "Energy efficiency",
 }
 _UNITS = {"frequency": "Hz", "drift": "rad"}  # of scenario parameters that are no fields
+_MOST_PAGES = 32
 _STATUS = {FAILED: "failed"} | {int(status): status.name.lower() for status in Status}
 
 
@@ -130,35 +132,31 @@ def write(results: xarray.Dataset, folder: Path, figures: bool) -> None:
     write_rows(
         folder / "results.csv", [*map(str, dimensions), "value", "seconds", "status", "error"], rows
     )
-    drawn = _draw(results, folder) if figures else set()
+    drawn = set()
+    for name, part, x in _figures(results) if figures else ():
+        save_both(sweep(part, x), folder / name)
+        drawn.add(name)
     for path in folder.iterdir():  # figures of an earlier study would now mislead
         if re.fullmatch(r"value(-vs-\w+(-\d+)?)?\.(pdf|png)", path.name) and path.stem not in drawn:
             path.unlink()
 
 
-def _draw(results: xarray.Dataset, folder: Path) -> set[str]:
-    """A figure against each axis that varies. One that needs too many panels is split, up to a point."""
-    varying, drawn = [name for name in axes_of(results) if results.sizes[name] > 1], {}
-    for x in varying:
-        others = sorted(set(varying) - {x}, key=lambda name: (results.sizes[name], name))
-        split: list[str] = []
-        while math.prod(results.sizes[name] for name in others) > MOST_PANELS:
-            split.append(others.pop())
-        pages = list(itertools.product(*(range(results.sizes[name]) for name in split)))
-        for page, point in enumerate(
-            pages
-            if len(pages) <= MOST_PANELS
-            and (not split or x == max(varying, key=results.sizes.__getitem__))
-            else [],
-            1,
-        ):
-            part = results.isel({name: [place] for name, place in zip(split, point, strict=True)})
-            drawn[f"value-vs-{x}" + f"-{page}" * bool(split)] = part, x
+def _figures(results: xarray.Dataset) -> Iterator[tuple[str, xarray.Dataset, str | None]]:
+    """The name, data and x axis of each figure: one against each axis that varies."""
+    varying = sorted(
+        (name for name in axes_of(results) if results.sizes[name] > 1),
+        key=results.sizes.__getitem__,
+    )
+    points = math.prod(results.sizes[name] for name in varying)
     if not varying:
-        drawn["value"] = results.squeeze(axes_of(results)), None  # type: ignore[assignment]
-    for name, (part, x) in drawn.items():
-        save_both(sweep(part, x), folder / name)
-    return set(drawn)
+        yield "value", results.squeeze(axes_of(results)), None
+    for x in varying:
+        panels = points // results.sizes[x]
+        if panels <= MOST_PANELS:
+            yield f"value-vs-{x}", results, x
+        elif x == varying[-1] and panels // results.sizes[varying[-2]] <= MOST_PANELS:
+            for page in range(min(results.sizes[varying[-2]], _MOST_PAGES)):
+                yield f"value-vs-{x}-{page + 1}", results.isel({varying[-2]: [page]}), x
 
 
 def read(path: str | os.PathLike[str]) -> xarray.Dataset:

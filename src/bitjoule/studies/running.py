@@ -98,7 +98,7 @@ def _run(
 def _outcomes(
     plan: Plan, tasks: Iterator[Task], cluster: clusters.Cluster, alone: bool
 ) -> Iterator[tuple[Task, Outcome | None]]:
-    """Each task with its outcome, or None if it killed its workers. Only a few are under way at once."""
+    """Each task with its outcome, or None if it killed its workers. A few run at once."""
     from distributed import KilledWorker
 
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()

@@ -41,11 +41,12 @@ def pack(method: Method) -> tuple[bytes, Any]:
             packed = cloudpickle.dumps(method)
         except Exception as error:
             raise InputError(
-                f"Cannot send {method.name!r} to the workers ({error}). Create such objects inside the function."
+                f"Cannot send {method.name!r} to the workers ({error}). "
+                "Create such objects inside the function."
             ) from None
     script = getattr(module, "__file__", None)
     files = _with_neighbours(Path(script), set()) if script else set()
-    # A script's own functions are in the bytes already; the rest of it holds the study, which may grow.
+    # A script's functions are in the bytes already; the rest of it is the study, which may grow.
     sources = [each.read_bytes() for each in sorted(files) if path or each != Path(str(script))]
     return packed, hashlib.sha256(b"".join([packed, *sources])).hexdigest()
 

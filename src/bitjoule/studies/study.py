@@ -82,7 +82,8 @@ def read_study(given: str | os.PathLike[str] | Mapping[str, Any]) -> Study:
     for name, values in axes.items():
         if not values or len(set(map(repr, values))) < len(values):
             raise InputError(
-                f"{name} is {values}. A list is an axis, so give different values; write one value for each user as [[…]]."
+                f"{name} is {values}. A list is an axis, so give different values; write one "
+                "value for each user as [[…]]."
             )
     study = Study(
         family,
@@ -182,7 +183,8 @@ def _methods(family: Family, given: Any, folder: Path) -> dict[str, Method]:
         label = method.label() if label is None else str(label)
         if label in methods or not label.isprintable():
             raise InputError(
-                f"The label {label!r} is used twice or is not printable. Give each method its own label."
+                f"The label {label!r} is used twice or is not printable. "
+                "Give each method its own label."
             )
         methods[label] = method
     return methods

@@ -1,4 +1,4 @@
-"""A local worker process. It reads its scheduler's address from a pipe, and ends when that closes."""
+"""A local worker process. It reads its scheduler's address from a pipe, and ends with that."""
 
 import asyncio
 import importlib

@@ -116,7 +116,7 @@ def flip(net: Network, control: Control, best: float, passes: int) -> tuple[floa
 def explore(
     net: Network, control: Control, best: float, passes: int, restarts: int
 ) -> tuple[float, bool]:
-    """`flip` from BEST, and again from some single links, which finds other sets of active links."""
+    """`flip` from BEST, and again from some single links, to find other active sets."""
     t, settled = net.table, True
     copy(net, _KEPT, BEST)
     for restart in range(-1, restarts):

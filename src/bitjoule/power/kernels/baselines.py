@@ -124,7 +124,7 @@ def minimise_errors(
 
 @entry
 def switch(net: Network, control: Control, samples: Samples, exhaustive: bool) -> None:
-    """The best pattern of links off or at the powers in `samples`: among all, or by single changes."""
+    """The best pattern of links off or at `samples.power`: among all, or by single changes."""
     t = net.table
     for s in range(len(samples.power)):
         if load_sample(net, samples, s):

@@ -81,8 +81,10 @@ class Policy(Method):
             raise InputError("A policy controls power. Give it a bitjoule.power.Problem.")
         if (problem.users, problem.objective) != (self.users, self.objective):
             raise InputError(
-                f"This policy was trained for {self.users} links and the objective {self.objective}, "
-                f"but the problem has {problem.users} links and {problem.objective}. Train one for it."
+                f"This policy was trained for {self.users} links and the objective "
+                f"{self.objective}, "
+                f"but the problem has {problem.users} links and {problem.objective}. "
+                "Train one for it."
             )
         if self.shots and not isinstance(self.network, Network):
             raise InputError(

@@ -38,7 +38,8 @@ class Recipe(Options):
         widths = (features, *(self.widths or self._usual(features, users)), users)
         if parameter_count(widths) > 10**8:
             raise InputError(
-                f"A network of widths {list(widths)} has over 100 million weights. Use narrower layers."
+                f"A network of widths {list(widths)} has over 100 million weights. "
+                "Use narrower layers."
             )
         return widths
 
@@ -64,7 +65,7 @@ class ANN(Recipe):
 
 @dataclass(frozen=True, kw_only=True)
 class DirectANN(Recipe):
-    """A ReLU network, trained on the objective. `jitter` is the spread of noise on ln(cross gains)."""
+    """A ReLU network, trained on the objective, with noise of spread `jitter` on ln(gains)."""
 
     name: ClassVar[str] = "ann-direct"
     steps: ClassVar[int] = 10_000
@@ -88,7 +89,8 @@ class _Quantum(Recipe):
         widths = self.widths or (inputs, *self._usual(inputs, outputs), outputs)
         if widths[0] < inputs or widths[-1] < outputs:
             raise InputError(
-                f"{users} links need at least {inputs} input qubits and {outputs} output qubits. Widen {list(widths)}."
+                f"{users} links need at least {inputs} input qubits and {outputs} output qubits. "
+                f"Widen {list(widths)}."
             )
         return check_widths(widths, self.batch)
 

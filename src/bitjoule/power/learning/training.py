@@ -239,7 +239,8 @@ def train(
         problem: Samples to learn from, or the path of a file. A data set's labels are used.
         labels: A `Result` or powers (S, L). Without any, the certified solver labels the samples.
         options: `epochs`, `batch`, `validation` and `widths`; `eta`, `epsilon` and `rounds` for
-            "qnn" and Adam's `rate` for the others; `floor` for "ann" and `jitter` for the direct kinds.
+            "qnn" and Adam's `rate` for the others; `floor` for "ann" and `jitter` for the direct
+            kinds.
     """
     from threadpoolctl import threadpool_limits
 
@@ -251,7 +252,8 @@ def train(
         labels = load_labels(path, problem) if labels is None else labels
     if not isinstance(problem, Problem):
         raise InputError(
-            f"Cannot train on a {type(problem).__name__}. Give a power.Problem or the path of a file."
+            f"Cannot train on a {type(problem).__name__}. "
+            "Give a power.Problem or the path of a file."
         )
     if labels is not None:
         (labels,) = problem.read_answer(labels, "labels")

@@ -227,7 +227,7 @@ def alternate(
     phase_steps: int,
     tol: float,
 ) -> None:
-    """Fill `precoder` and `coefficients`, from `phases`. With no `phase_steps`, phases follow their closed form."""
+    """Fill `precoder` and `coefficients`. With no `phase_steps`, phases take their closed form."""
     elements = phases.shape[1]
     for s in range(len(phases)):
         begin(control, s)

@@ -25,7 +25,6 @@ from bitjoule.ris.kernels.surface import pack
 from bitjoule.ris.model import Links
 
 FINALISTS = 3
-PENDING = -1
 _CONVERGED, _BUDGET = int(Status.CONVERGED), int(Status.BUDGET)
 # Above this received SNR, the rounding of single precision would look like extra streams.
 _SINGLE_PRECISION_SNR = 1e9
@@ -37,7 +36,8 @@ class Samples(NamedTuple):
     cost: Array  # (1 or S, 2)
     phases: Array  # (S, N); on entry a start, if the amplitudes are not all zero
     amplitudes: Array  # (S, K): the uplink's √power
-    status: Array  # (S,); only PENDING samples are worked on
+    status: Array  # (S,)
+    done: Array  # (S,): these samples are skipped
 
 
 @inner
@@ -108,12 +108,64 @@ def _resume(model: Model, search: Search, rows: Array, samples: Samples, s: int)
     return spent > 0
 
 
+@inline
+def _deliver(model: Model, rows: Array, samples: Samples, s: int) -> None:
+    gather(model, rows)
+    ratio, _ = set_amplitudes(model, rows)
+    for k in range(len(model.weights)):
+        samples.amplitudes[s, k] = ratio * abs(rows[POINT, first_user(model) + k])
+    for n in range(samples.phases.shape[1]):
+        samples.phases[s, n] = rows[POINT, n]
+
+
 def racing(refine: Kernel, finish: Kernel) -> Kernel:
     """Build the search from its two later stages, which `extra` is passed to.
 
     `refine` takes a roughly climbed POINT and its value, and returns a value to rank it by.
     `finish` does the same for a finalist, to a tolerance, and also says whether it converged.
     """
+
+    @inline
+    def explore(
+        model: Model,
+        climber: Climber,
+        control: Control,
+        search: Search,
+        plan: Plan,
+        extra: Any,
+        resumed: bool,
+    ) -> None:
+        """Fill the pool from the starts, until enough of them agree on its best."""
+        agreeing = 0
+        for number in range(plan.starts):
+            if number or not resumed:
+                follows = resumed and search.values[0] > -math.inf
+                propose(model, climber, control, search, plan, number + FRESH_STARTS * follows)
+            model.mode[POWER_STEP] = 0.1  # or users die before the surface turns to them
+            value, _ = climb(model, climber, control, min(plan.steps, 60), 1e-2)
+            model.mode[POWER_STEP] = 0.5
+            value = refine(model, climber, control, search, plan, extra, value)
+            lead = value - search.values[0]
+            agreeing = 1 if lead > 1e-3 else agreeing + (lead > -1e-3)
+            _admit(search, climber.rows, value)
+            if agreeing >= max(5, 0.3 * plan.starts) or stopped(control):
+                return
+
+    @inline
+    def conclude(
+        model: Model, climber: Climber, control: Control, search: Search, plan: Plan, extra: Any
+    ) -> bool:
+        """Take the close finalists further, and the winner to the end, in POINT."""
+        winner, best = 0, -math.inf
+        for place in range(FINALISTS):
+            if search.values[place] > search.values[0] - 0.02:
+                copy_row(climber.rows, POINT, search.pool, place)
+                value, _ = finish(model, climber, control, search, plan, extra, max(plan.tol, 1e-4))
+                copy_row(search.pool, place, climber.rows, POINT)
+                if value > best:
+                    winner, best = place, value
+        copy_row(climber.rows, POINT, search.pool, winner)
+        return finish(model, climber, control, search, plan, extra, plan.tol)[1]
 
     def race(
         model: Model,
@@ -124,53 +176,27 @@ def racing(refine: Kernel, finish: Kernel) -> Kernel:
         links: Links,
         samples: Samples,
         extra: Any,
-    ) -> None:
-        rows, first = climber.rows, first_user(model)
+    ) -> int:
+        """Returns the number of samples that it left for double precision."""
+        left = 0
         for s in range(len(samples.status)):
-            if samples.status[s] != PENDING or stopped(control):
+            if samples.done[s] or stopped(control):
                 continue
-            peak = _load(model, search, plan, links, samples, s)
-            if peak > _SINGLE_PRECISION_SNR and rows.itemsize == 4:
+            peak, converged = _load(model, search, plan, links, samples, s), True
+            if peak > _SINGLE_PRECISION_SNR and climber.rows.itemsize == 4:
+                left += 1
                 continue
             begin(control, s)
-            resumed, agreeing = _resume(model, search, rows, samples, s), 0
-            for number in range(plan.starts if peak > 0 else 0):
-                if number or not resumed:
-                    follows = resumed and search.values[0] > -math.inf
-                    propose(model, climber, control, search, plan, number + FRESH_STARTS * follows)
-                model.mode[POWER_STEP] = 0.1  # or users die before the surface turns to them
-                value, _ = climb(model, climber, control, min(plan.steps, 60), 1e-2)
-                model.mode[POWER_STEP] = 0.5
-                value = refine(model, climber, control, search, plan, extra, value)
-                lead = value - search.values[0]
-                agreeing = 1 if lead > 5e-4 else agreeing + (lead > -5e-4)
-                _admit(search, rows, value)
-                if stopped(control):
-                    return
-                if agreeing >= max(5, 0.3 * plan.starts):
-                    break
-            winner, best, converged = 0, -math.inf, True
-            for place in range(FINALISTS):
-                if search.values[place] > search.values[0] - 0.02:
-                    copy_row(rows, POINT, search.pool, place)
-                    value, _ = finish(
-                        model, climber, control, search, plan, extra, max(plan.tol, 1e-4)
-                    )
-                    copy_row(search.pool, place, rows, POINT)
-                    if value > best:
-                        winner, best = place, value
+            resumed = _resume(model, search, climber.rows, samples, s)
+            if peak > 0:
+                explore(model, climber, control, search, plan, extra, resumed)
             for k in range(len(model.weights)):
                 samples.amplitudes[s, k] = 0
-            if best > -math.inf:
-                copy_row(rows, POINT, search.pool, winner)
-                _, converged = finish(model, climber, control, search, plan, extra, plan.tol)
-                gather(model, rows)
-                ratio, _ = set_amplitudes(model, rows)
-                for k in range(len(model.weights)):
-                    samples.amplitudes[s, k] = ratio * abs(rows[POINT, first + k])
-                for n in range(plan.elements):
-                    samples.phases[s, n] = rows[POINT, n]
-            samples.status[s] = _CONVERGED if converged else _BUDGET
+            if search.values[0] > -math.inf:
+                converged = conclude(model, climber, control, search, plan, extra)
+                _deliver(model, climber.rows, samples, s)
+            samples.status[s], samples.done[s] = _CONVERGED if converged else _BUDGET, True
+        return left
 
     return entry(race)
 

@@ -14,7 +14,7 @@ from bitjoule.fields import Array
 from bitjoule.ris.kernels import discrete
 from bitjoule.ris.kernels.annealing import States, new_states
 from bitjoule.ris.kernels.precoding import precoder_for
-from bitjoule.ris.kernels.race import FINALISTS, PENDING, Samples, race
+from bitjoule.ris.kernels.race import FINALISTS, Samples, race
 from bitjoule.ris.kernels.reduced import Model
 from bitjoule.ris.kernels.starts import Plan, Search
 from bitjoule.ris.kernels.surface import IDEAL, new_surface
@@ -31,7 +31,7 @@ def loss_law(problem: Problem) -> Array:
 
 
 def costs(problem: Problem) -> Array:
-    """(1 or S, 2): the objective's denominator at full power, less its fixed part; and that part."""
+    """(1 or S, 2): the watts that full power draws, and the fixed watts."""
     if problem.objective == "sum-rate":
         return _NO_COST
     per_watt, fixed = problem.consumption()
@@ -97,28 +97,30 @@ def search(
         phases, amplitudes = np.zeros((count, elements)), np.zeros((count, users))
     else:  # the downlink's powers are close enough to the uplink's
         phases = np.mod(run.start[1], 2 * np.pi, order="C")
-        amplitudes = np.divide(np.hypot.reduce(np.abs(run.start[0]), 1), root + 1e-150, order="C")
-    samples = Samples(costs(problem), phases, amplitudes, np.full(count, PENDING, np.int8))
+        amplitudes = np.divide(np.hypot.reduce(abs(run.start[0]), 1), root + 1e-150, order="C")
+    samples = Samples(
+        costs(problem), phases, amplitudes, np.zeros(count, np.int8), np.zeros(count, bool)
+    )
     plan = Plan(starts, steps, tol, run.seed, elements, most_users, min(most_users, antennas))
     history = new_control(run.stop, count, (163 * starts + 4 * steps) * run.history)
     control = history if states is None else new_control(run.stop, count, 0)
-    for dtype in (np.float32, np.float64):  # the first pass leaves samples of very high SNR pending
+    for dtype in (np.float32, np.float64):  # the first pass leaves out samples of very high SNR
         sizes = users, elements, antennas, links.incident.shape[-1], starts, dtype
         small = problem.entries < 10**5
         model, climber, state = (
             _kept_workspace(threading.get_ident(), *sizes) if small else _workspace(*sizes)
         )
         model.surface.loss[:] = loss_law(problem)
-        work, pending = (
+        work, done = (
             (model, climber, control, state, plan, links, samples),
-            samples.status.copy(),
+            samples.done.copy(),
         )
         if states is None or run.start is None:
-            race(*work, None)
+            left = race(*work, None)
         if states is not None:  # goes on from the continuous optimum
-            samples.status[:] = pending
-            discrete.race(*work, discrete.Discrete(states, history))
-        if run.stop[0] or PENDING not in samples.status:
+            samples.done[:] = done
+            left = discrete.race(*work, discrete.Discrete(states, history))
+        if not left:
             break
     phases = problem.snap(phases)
     precoder = precoder_for(problem, links, phases, amplitudes, model.uplink)

@@ -67,7 +67,7 @@ def first_row(surface: Surface, user: int) -> int:
 
 @inner
 def pack(surface: Surface, incident: Array, reflected: Array, direct: Array, reach: Array) -> None:
-    """Load a sample of `Links`. `reach` gets the SNR that each user would see if all its paths added up."""
+    """Load a sample of `Links`. `reach` gets each user's SNR if all its paths added up."""
     elements, antennas, paths = incident.shape
     largest = 1e-300
     for k in range(len(direct)):

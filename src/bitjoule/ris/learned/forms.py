@@ -1,4 +1,4 @@
-"""What the BF-Net adjusts, and the rate that follows, for one sample. The variants differ only here."""
+"""What the BF-Net adjusts, and the rate that follows. The variants differ only here."""
 
 import math
 from typing import Any, NamedTuple

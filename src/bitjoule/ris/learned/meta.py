@@ -90,7 +90,7 @@ def _inner_loop(
     point: Any,
     gradient: Any,
 ) -> Any:
-    """N_r steps that feed the gradient to a network. After the first, one that loses is reverted."""
+    """N_r steps that feed a network the gradient. A later one that loses is reverted."""
     point = step(point, gradient)
     for _ in range(recipe.inner_steps - 1):
         before, gradient = jax.value_and_grad(rate)(jax.lax.stop_gradient(point))
