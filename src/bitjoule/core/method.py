@@ -2,10 +2,11 @@
 
 import dataclasses
 import enum
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, get_type_hints
 
 import numpy as np
 
@@ -53,7 +54,8 @@ class Options(Strict):
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             if field.metadata:
-                self.__dict__[field.name] = _checked(field, getattr(self, field.name))
+                kind = _annotations(type(self))[field.name]
+                self.__dict__[field.name] = _checked(field, kind, getattr(self, field.name))
 
     def replace(self, **changes: Any) -> Self:
         """A copy with other options."""
@@ -67,8 +69,11 @@ class Options(Strict):
         }
 
 
-def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
-    name, kind, (low, high) = field.name, field.type, field.metadata["range"]
+_annotations: Callable[[type], dict[str, Any]] = functools.cache(get_type_hints)
+
+
+def _checked(field: dataclasses.Field[Any], kind: Any, value: Any) -> Any:
+    name, (low, high) = field.name, field.metadata["range"]
     if value is None and field.default is None:
         return None
     if kind is str:

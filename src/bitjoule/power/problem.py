@@ -119,7 +119,7 @@ class Problem(BaseProblem):
         )
 
     def caps(self) -> Array:
-        """(S, L): each link's best power if no other link sent. No optimum needs more."""
+        """(S, L): each link's best power if no other link sent."""
         own = self.stacked("gains").diagonal(0, -2, -1) / self.stacked("noise")
         caps = np.where(self._live(), self.stacked("p_max"), 0)
         if self.objective != "sum-rate":

@@ -23,7 +23,7 @@ class Dual(Method):
 
     Args:
         starts: More find better optima and take proportionally longer. The search ends early once
-            30% of them agree. By default 6 to 18 for each user and at most 144, and three times
+            enough of them agree. By default 6 to 18 for each user and at most 144, and three times
             that for energy efficiency or a small discrete surface; fewer on very large problems,
             and 2 after `start=`.
         steps: The most evaluations in one climb.

@@ -91,6 +91,15 @@ def contract(net: Network, twins: Array) -> int:
     return int(halved)
 
 
+@inline
+def is_wide(net: Network) -> bool:
+    t = net.table
+    for k in range(net.size):  # noqa: SIM110 (Numba has no generators)
+        if t[HIGH, k] - t[LOW, k] > 0.03 * t[HIGH, k]:
+            return True
+    return False
+
+
 @inner
 def bound(net: Network) -> float:
     """An upper bound on the priced objective in the box. Moves the anchor toward its maximiser."""

@@ -10,7 +10,16 @@ from bitjoule.compiled.jit import entry, inline, inner
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
 from bitjoule.power.kernels.ascent import climb, explore
-from bitjoule.power.kernels.boxes import ANCHOR, HIGH, LOW, bound, choose_split, contract, refresh
+from bitjoule.power.kernels.boxes import (
+    ANCHOR,
+    HIGH,
+    LOW,
+    bound,
+    choose_split,
+    contract,
+    is_wide,
+    refresh,
+)
 from bitjoule.power.kernels.network import (
     BEST,
     GEE,
@@ -98,6 +107,8 @@ def _search(
         refresh(net)
         while upper > enough and shrinking > 0:
             shrinking = contract(net, tree.twins)
+            if upper == math.inf and shrinking > 0 and is_wide(net):
+                continue  # the first box is still far too large for its bound to be of use
             upper = min(upper, bound(net)) if shrinking >= 0 else -math.inf
             if upper > enough and value(net, ANCHOR) > best * (1 + (tol if priced else 1e-3 * tol)):
                 copy(net, POWER, ANCHOR)

@@ -195,7 +195,7 @@ def respond(
     for step in range(1200):
         s = min(max(mu * p * p / circuit, near), far) if far > near else near
         q, consumed = p + s, mu * p + circuit
-        earned = log1p(p / s) / consumed
+        earned = log1p(p * (1 / s)) * (1 / consumed)  # both divisions then run beside the logarithm
         y = q * (mu * earned + cost * consumed)  # the slope is weight · (1 − y) / (q · consumed)
         top = weight * (earned - cost * p)
         if y < 1:

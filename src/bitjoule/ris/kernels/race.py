@@ -148,7 +148,7 @@ def racing(refine: Kernel, finish: Kernel) -> Kernel:
             lead = value - search.values[0]
             agreeing = 1 if lead > 1e-3 else agreeing + (lead > -1e-3)
             _admit(search, climber.rows, value)
-            if agreeing >= max(5, 0.3 * plan.starts) or stopped(control):
+            if agreeing >= max(5, min(0.3 * plan.starts, 2 + 0.4 * number)) or stopped(control):
                 return
 
     @inline
