@@ -75,11 +75,10 @@ def tracking():
     steps = [path[i] for i in range(len(path))]
 
     def follow():
-        return list(
-            itertools.accumulate(
-                steps, lambda last, step: bj.ris.solve(step, start=last), initial=None
-            )
-        )[1:]
+        results = [None]
+        for step in steps:
+            results.append(bj.ris.solve(step, start=results[-1]))
+        return results[1:]
 
     fresh, slow = timed(lambda: [bj.ris.solve(step) for step in steps], repeats=3)
     tracked, fast = timed(follow, repeats=3)

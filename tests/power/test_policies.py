@@ -92,6 +92,14 @@ def test_a_labelled_file_with_other_sizes_and_weights(tmp_path):
         bj.power.load(tmp_path / "set.mat").save(tmp_path / "set.mat")
 
 
+def test_a_wide_quantum_layer_trains_without_deadlock():
+    policy = bj.power.train(
+        "qnn-direct", bj.power.multicell(samples=300, users=7), epochs=25, batch=64
+    )
+    assert policy.network.widths == (6, 4)
+    assert policy.report.shares["qnn-direct"] > policy.report.shares["untrained"]
+
+
 def test_an_interrupt_keeps_the_best_so_far():
     def interrupt(done, total):
         if done > 50:

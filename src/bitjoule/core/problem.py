@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bitjoule.core.batch import Batch
-from bitjoule.core.result import Evaluation, Result
+from bitjoule.core.result import Evaluation, Origin, Result
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Array, Field, as_numbers, match_axes
 
@@ -70,10 +70,10 @@ class BaseProblem(Batch):
         """The variables in a `Result`, a tuple, or a lone array where there is only one."""
         names = list(self.VARIABLES)
         if isinstance(answer, self.RESULT):
-            answer = [getattr(answer, name) for name in names]
-            shapes = list(map(self._shape, self.VARIABLES.values()))
-            if not self.samples and shapes == [each.shape for each in answer]:
-                return tuple(each[None] for each in answer)  # a step of a track: no time to spare
+            origin, answer = answer.origin, [getattr(answer, name) for name in names]
+            if isinstance(origin, Origin) and origin.problem.sizes == self.sizes:
+                # Our own, for these very sizes. A step of a track has no time for more checks.
+                return tuple(answer if self.samples else [each[None] for each in answer])
         elif len(names) == 1 and answer is not None:
             answer = [answer]
         if not isinstance(answer, tuple | list) or len(answer) != len(names):

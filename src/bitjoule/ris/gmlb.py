@@ -85,7 +85,7 @@ class GMLB(Method):
     def chunk(self, problem: Problem) -> int:
         from bitjoule.ris.learned.batches import batch_size
 
-        return batch_size(self._numbers(problem))
+        return batch_size(self._numbers(problem), problem.users)
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         from bitjoule.ris.learned import batches, forms, meta

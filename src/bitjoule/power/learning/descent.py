@@ -53,14 +53,14 @@ def _quantum_shares(parameters: Any, inputs: Any, users: int) -> Any:
 
 def _isometries(xp: Any, parts: Any) -> Any:
     """W = Z·chol(Z†Z)^−†, an isometry for any Z, so that Adam needs no constraint."""
-    free = (parts[0] + 1j * parts[1]).swapaxes(1, 2)
-    lower = xp.linalg.cholesky(free @ free.conj().swapaxes(1, 2))
     solve = (
         np.linalg.solve
         if xp is np
         else functools.partial(jax.scipy.linalg.solve_triangular, lower=True)
     )
-    return solve(lower, free).swapaxes(1, 2)
+    # One at a time: on few cores, JAX's batched LAPACK calls can deadlock its thread pool.
+    rows = [(real + 1j * imag).T for real, imag in zip(*parts, strict=True)]
+    return xp.stack([solve(xp.linalg.cholesky(z @ z.conj().T), z).T for z in rows])
 
 
 class AdamLearner:

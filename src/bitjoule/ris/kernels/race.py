@@ -157,7 +157,7 @@ def racing(refine: Kernel, finish: Kernel) -> Kernel:
     ) -> bool:
         """Take the close finalists further, and the winner to the end, in POINT."""
         winner, best = 0, -math.inf
-        for place in range(FINALISTS):
+        for place in range(FINALISTS if plan.starts > FINALISTS else 0):
             if search.values[place] > search.values[0] - 0.02:
                 copy_row(climber.rows, POINT, search.pool, place)
                 value, _ = finish(model, climber, control, search, plan, extra, max(plan.tol, 1e-4))

@@ -113,7 +113,7 @@ def search(
         model.surface.loss[:] = loss_law(problem)
         work, done = (
             (model, climber, control, state, plan, links, samples),
-            samples.done.copy(),
+            samples.done if states is None else samples.done.copy(),
         )
         if states is None or run.start is None:
             left = race(*work, None)

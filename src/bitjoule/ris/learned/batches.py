@@ -24,11 +24,12 @@ _GPU_BATCH, _GPU_BYTES = 1024, 2**31
 _compiling = threading.Lock()
 
 
-def batch_size(numbers_per_sample: int) -> int:
+def batch_size(numbers_per_sample: int, users: int) -> int:
     """Fixed for a shape and a device: these methods are chaotic, so even rounding must not vary."""
     if jax.default_backend() == "cpu":
         # Enough to share XLA's cost per operation, and few enough to stay in the cache.
-        return int(np.clip(2**17 // numbers_per_sample, 1, 4))
+        # Larger batched inverses would go to JAX's thread pool, which that can deadlock.
+        return int(np.clip(2**17 // numbers_per_sample, 1, 4)) if users <= 12 else 1
     return int(np.clip(_GPU_BYTES // (32 * numbers_per_sample), 1, _GPU_BATCH))
 
 
