@@ -85,6 +85,15 @@ def test_it_runs_with_no_writable_cache_folder(copy):
     assert (done.stdout.split(), done.stderr) == (["1", "0"], "")
 
 
+@pytest.fixture
+def interruptible():
+    """A process that a shell starts in the background inherits an ignored SIGINT."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("family", ["ris", "power"])
 def test_an_interrupt_stops_a_running_kernel(family):
     if family == "ris":
