@@ -111,15 +111,13 @@ def search(
             _kept_workspace(threading.get_ident(), *sizes) if small else _workspace(*sizes)
         )
         model.surface.loss[:] = loss_law(problem)
-        work, done = (
-            (model, climber, control, state, plan, links, samples),
-            samples.done if states is None else samples.done.copy(),
-        )
-        if states is None or run.start is None:
-            left = race(*work, None)
-        if states is not None:  # goes on from the continuous optimum
-            samples.done[:] = done
-            left = discrete.race(*work, discrete.Discrete(states, history))
+        work = model, climber, control, state, plan, links
+        if states is None:
+            left = race(*work, samples, None)
+        else:
+            if run.start is None:  # the continuous optimum is only a start, so it finishes nothing
+                race(*work, samples._replace(done=samples.done.copy()), None)
+            left = discrete.race(*work, samples, discrete.Discrete(states, history))
         if not left:
             break
     phases = problem.snap(phases)
