@@ -10,8 +10,8 @@ import numpy as np
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
 from bitjoule.files.containers import Container, open_container, reading
+from bitjoule.files.stamp import check_version
 from bitjoule.files.table import read_samples
-from bitjoule.files.write import FORMAT_VERSION
 
 _RECORD = ("format", "format_version", "version", "batched", "method", "seed", "settings")
 
@@ -28,14 +28,6 @@ def read_record(container: Container) -> dict[str, Any]:
     }
     check_version(container.path, record)
     return record
-
-
-def check_version(path: Path, record: Mapping[str, Any]) -> None:
-    if float(record["format_version"]) > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {record['format_version']}, from bitjoule "
-            f"{record.get('version')}. Upgrade bitjoule to open it."
-        )
 
 
 def restore(array: Array, rank: int, batched: bool, matlab: bool) -> Array:

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from bitjoule._version import __version__
 from bitjoule.errors import InputError
 from bitjoule.files.atomic import check_output, replacing
+from bitjoule.files.stamp import stamp
 from bitjoule.files.table import write_samples
 
-FORMAT_VERSION = 1
 ARRAY_SUFFIXES = (".mat", ".npz", ".h5", ".hdf5")
 RESULT_SUFFIXES = (*ARRAY_SUFFIXES, ".csv")
 FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
@@ -36,29 +35,29 @@ def save_arrays(
     *,
     protect: Path | None = None,
     tabular: bool = False,
+    format_version: int = 1,
 ) -> None:
     """Save arrays, of which those in `batched` lead with samples. In .mat, samples go last."""
     path = check_output(path, RESULT_SUFFIXES if tabular else ARRAY_SUFFIXES, protect)
     check_fits(path, max(np.asarray(array).nbytes for array in arrays.values()))
-    stamp = {"format": f"bitjoule-{kind}", "format_version": FORMAT_VERSION, "version": __version__}
-    stamp |= {
+    notes = stamp(kind, format_version) | {
         name: json.dumps(each) if isinstance(each, dict) else each for name, each in record.items()
     }
-    stamp["batched"] = " ".join(batched) or "none"
+    notes["batched"] = " ".join(batched) or "none"
     suffix = path.suffix.lower()
     if suffix == ".csv":
-        return write_samples(path, arrays, bool(batched), stamp)
+        return write_samples(path, arrays, bool(batched), notes)
     with replacing(path) as temporary, temporary.open("w+b") as file:
         if suffix == ".npz":
-            np.savez(file, **arrays, **stamp)  # type: ignore[arg-type]
+            np.savez(file, **arrays, **notes)  # type: ignore[arg-type]
         elif suffix == ".mat":
             from scipy.io import savemat
 
             moved = {name: np.moveaxis(arrays[name], 0, -1) for name in batched}
-            savemat(file, {**arrays, **moved, **stamp}, oned_as="column")
+            savemat(file, {**arrays, **moved, **notes}, oned_as="column")
         else:
             import h5py
 
             with h5py.File(file, "w") as container:
-                for name, array in {**arrays, **stamp}.items():
+                for name, array in {**arrays, **notes}.items():
                     container[name] = array

@@ -12,8 +12,7 @@ from filelock import FileLock, Timeout
 
 from bitjoule.errors import InputError
 from bitjoule.files.atomic import replacing
-from bitjoule.files.stored import check_version
-from bitjoule.files.write import FORMAT_VERSION
+from bitjoule.files.stamp import check_version, stamp
 from bitjoule.studies.chunks import Outcome
 
 _MARKER, _LOCK = "bitjoule.json", ".lock"
@@ -22,10 +21,7 @@ _MARKER, _LOCK = "bitjoule.json", ".lock"
 @contextlib.contextmanager
 def claimed(path: str | os.PathLike[str], kind: str) -> Iterator[Path]:
     """Lock a folder that is new, empty or an earlier output of this kind. The lock dies with us."""
-    folder, marker = (
-        Path(path).expanduser(),
-        {"format": f"bitjoule-{kind}", "format_version": FORMAT_VERSION},
-    )
+    folder, marker = Path(path).expanduser(), stamp(kind)
     lock = FileLock(folder / _LOCK, timeout=0)
     try:
         folder.mkdir(parents=True, exist_ok=True)

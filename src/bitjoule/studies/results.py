@@ -13,14 +13,12 @@ import numpy as np
 import xarray
 
 from bitjoule import units
-from bitjoule._version import __version__
 from bitjoule.core.method import Status
 from bitjoule.errors import InputError
 from bitjoule.files.atomic import replacing
 from bitjoule.files.containers import reading
-from bitjoule.files.stored import check_version
+from bitjoule.files.stamp import check_version, stamp
 from bitjoule.files.table import write_rows
-from bitjoule.files.write import FORMAT_VERSION
 from bitjoule.plots.style import save_both
 from bitjoule.plots.sweeps import MOST_PANELS, axes_of, sweep
 from bitjoule.studies.chunks import FAILED
@@ -95,15 +93,8 @@ def as_dataset(plan: Plan) -> xarray.Dataset:
         "fixed": study.fixed,
         "methods": methods,
     }
-    stamp = {
-        "format": "bitjoule-sweep",
-        "format_version": FORMAT_VERSION,
-        "version": __version__,
-        "seed": study.seed,
-    }
-    return xarray.Dataset(
-        variables, coordinates, stamp | {"settings": json.dumps(settings, default=repr)}
-    )
+    notes = {"seed": study.seed, "settings": json.dumps(settings, default=repr)}
+    return xarray.Dataset(variables, coordinates, stamp("sweep") | notes)
 
 
 def write(results: xarray.Dataset, folder: Path, figures: bool) -> None:
