@@ -1,6 +1,7 @@
 """Named arrays with named axes: how problems and answers are declared and checked."""
 
 import math
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -26,7 +27,8 @@ AXES = {
     "q": ("states", 65_536),
 }
 _NUMBERS = (int, float, np.integer, np.floating)
-_COPY_BELOW = 2**25  # bytes; a larger array is used in place, so that it is not held twice
+_WORTH_SHARING = 2**20  # bytes
+_sealed: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,29 @@ def as_numbers(name: str, value: Any, field: Field) -> Array:
         array = array.real
     single = field.kind == "complex" and array.dtype in (np.float32, np.complex64)
     dtype = np.float64 if field.kind == "real" else np.complex64 if single else np.complex128
-    array = np.array(array, dtype, copy=True if array.nbytes < _COPY_BELOW else None).view()
+    if array.dtype != dtype or id(_owner(array)) not in _sealed:
+        array = seal(np.array(array, dtype))
     if array.size:
         _check_range(name, array, field)
+    return array
+
+
+def seal(array: Array) -> Array:
+    """Freeze an array that nobody else refers to, so that problems may share it, uncopied.
+
+    A read-only flag is no such promise: an earlier view of the array can still write to it.
+    """
     array.flags.writeable = False
+    if array.nbytes >= _WORTH_SHARING:
+        owner = _owner(array)
+        owner.flags.writeable = False
+        _sealed[id(owner)] = owner
+    return array.view()
+
+
+def _owner(array: Array) -> Array:
+    while isinstance(array.base, np.ndarray):
+        array = array.base
     return array
 
 

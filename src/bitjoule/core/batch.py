@@ -35,6 +35,7 @@ class Batch(Strict):
     sizes: dict[str, int]
     first = 0  # where a slice starts in the batch that it was cut from; seeds follow it
     source: Path | None = None  # the file that it was loaded from, which saving never replaces
+    from_file: tuple[str, ...] = ()  # the fields that came from there
 
     def _validate(self) -> None:
         """Convert the fields in place, and spread one number for all users over each of them."""

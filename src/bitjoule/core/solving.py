@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bitjoule.core import histories
 from bitjoule.core.energy import Cost, Meter
 from bitjoule.core.method import Answer, Method, Run, Status
 from bitjoule.core.problem import CHUNK_ENTRIES, BaseProblem, Scores, describe_breach
@@ -76,30 +77,29 @@ def _solve_chunks(
     size = method.chunk(problem)
     quick = size is None and count * seconds < _QUICK_SECONDS and type(method) in _warm
     if quick and count * problem.entries <= CHUNK_ENTRIES:
-        return _finish(_solve_chunk(problem, method, run))
+        return _solve_chunk(problem, method, run, count)
     threads = threads or core_count()
     if size is None:
         largest = min(_CHUNK_SECONDS / seconds, CHUNK_ENTRIES / problem.entries)
         size = math.ceil(min(largest, max(count / (2 * threads), _QUICK_SECONDS / seconds)))
+        size = min(size, histories.CHUNK_SAMPLES) if run.history else size
     parts = [slice(low, min(low + size, count)) for low in range(0, count, size)]
     arrays: Scores = {}
+    steps: list[tuple[slice, Array]] = []
     done = 0
 
     def work(part: slice) -> Scores:
         start = run.start and tuple(array[part] for array in run.start)
-        return _solve_chunk(problem[part], method, run._replace(start=start))
+        return _solve_chunk(problem[part], method, run._replace(start=start), count)
 
     def collect(part: slice, scores: Scores) -> None:
         nonlocal done
+        if run.history:
+            steps.append((part, scores.pop("history")))
         for name, array in scores.items():
             if name not in arrays:
                 arrays[name] = np.zeros((count, *array.shape[1:]), array.dtype)
-            if name == "history":  # chunks differ in their number of steps
-                extra = max(0, array.shape[1] - arrays[name].shape[1])
-                arrays[name] = np.pad(arrays[name], ((0, 0), (0, extra))) if extra else arrays[name]
-                arrays[name][part, : array.shape[1]] = array
-            else:
-                arrays[name][part] = array
+            arrays[name][part] = array
         done += part.stop - part.start
         if progress:
             progress(done, count)
@@ -110,10 +110,12 @@ def _solve_chunks(
     else:
         for part in parts:
             collect(part, work(part))
-    return _finish(arrays)
+    if run.history:
+        arrays["history"] = histories.joined(steps, count)
+    return arrays
 
 
-def _solve_chunk(problem: BaseProblem, method: Method, run: Run) -> Scores:
+def _solve_chunk(problem: BaseProblem, method: Method, run: Run, samples: int) -> Scores:
     answer: Answer = method(problem, run)
     if run.stop[0]:
         return {}
@@ -131,18 +133,6 @@ def _solve_chunk(problem: BaseProblem, method: Method, run: Run) -> Scores:
         scores["upper_bound"] = np.maximum(answer.bound, scores["value"])
         scores["certified"] = scores["status"] == Status.CONVERGED
     if run.history:
-        scores["history"] = _trimmed(
-            scores["value"][:, None] if answer.history is None else answer.history
-        )
+        history = scores["value"][:, None] if answer.history is None else answer.history
+        scores["history"] = histories.trimmed(history, samples)
     return scores
-
-
-def _trimmed(history: Array) -> Array:
-    used = np.flatnonzero(history.any(axis=0))
-    return history[:, : used[-1] + 1 if len(used) else 1]
-
-
-def _finish(arrays: Scores) -> Scores:
-    if "history" in arrays:
-        arrays["history"] = np.maximum.accumulate(arrays["history"], axis=1)
-    return arrays

@@ -10,6 +10,7 @@ from bitjoule.core.method import Answer, Method, Run, Status, option
 from bitjoule.core.seeds import generator
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
+from bitjoule.precision import full_precision
 from bitjoule.ris.gmlb import at_full_power
 from bitjoule.ris.problem import Problem
 
@@ -51,6 +52,7 @@ class DNN(Method):
         run = Run(0, np.ones(1, np.int64))
         self.train(problem, run)(problem[:1], run)
 
+    @full_precision()
     def train(self, problem: Problem, run: Run) -> Method:
         import jax
 
@@ -108,6 +110,7 @@ class _Trained(Method):
     def chunk(self, problem: Problem) -> int:
         return self.size
 
+    @full_precision()
     def __call__(self, problem: Problem, run: Run) -> Answer:
         from bitjoule.ris.learned import direct
         from bitjoule.ris.learned.forms import single_precision

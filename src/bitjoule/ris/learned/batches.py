@@ -1,9 +1,7 @@
 """Meta learning on a batch of fixed size, in stretches short enough to interrupt."""
 
-import contextlib
 import functools
 import threading
-from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -13,6 +11,7 @@ import numpy as np
 from bitjoule.core.method import Run, Status
 from bitjoule.core.seeds import generator
 from bitjoule.fields import Array
+from bitjoule.precision import full_precision
 from bitjoule.ris.draws import random_phases
 from bitjoule.ris.learned.forms import channel, single_precision
 from bitjoule.ris.learned.meta import Recipe, State, begin, epoch
@@ -31,13 +30,6 @@ def batch_size(numbers_per_sample: int, users: int) -> int:
         # Larger batched inverses would go to JAX's thread pool, which that can deadlock.
         return int(np.clip(2**17 // numbers_per_sample, 1, 4)) if users <= 12 else 1
     return int(np.clip(_GPU_BYTES // (32 * numbers_per_sample), 1, _GPU_BATCH))
-
-
-@contextlib.contextmanager
-def precision() -> Iterator[None]:
-    """Doubles where asked for, and true singles on a GPU. Both settings are local to the thread."""
-    with jax.enable_x64(True), jax.default_matmul_precision("highest"):
-        yield
 
 
 def _each(function: Any, *batched: Any) -> Any:
@@ -97,7 +89,7 @@ def learn(
     )
     start = random_phases(problem, run.seed).astype(np.float32)
     histories, patience = [], patience or epochs + 1
-    with precision():
+    with full_precision(doubles=True):
         links = jax.device_put(single_precision(problem, size))
         with _compiling:
             state = _begin(kind, recipe, links, seeds[rows], start[rows])
