@@ -10,7 +10,7 @@ from typing import Any
 
 import numba
 
-from bitjoule.compiled.cache import PackageCache
+from bitjoule.compiled.cache import KernelCache
 from bitjoule.compiled.linking import EntryCompiler, InnerCompiler
 
 Kernel = Callable[..., Any]
@@ -43,5 +43,5 @@ def entry(function: Kernel) -> Kernel:
     """Compile a function that Python calls, and keep it on disk where a folder is writable."""
     dispatcher: Any = numba.njit(pipeline_class=EntryCompiler, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # Numba found no writable folder
-        dispatcher._cache = PackageCache(function)
+        dispatcher._cache = KernelCache(function)
     return dispatcher
