@@ -161,4 +161,4 @@ def test_a_huge_network_ends_uncertified_with_a_true_bound():
     result = bj.power.solve(problem)
     assert not result.certified
     assert result.status == bj.Status.BUDGET
-    assert result.upper_bound > result.value >= 0.99 * bj.power.solve(problem, "local").value
+    assert result.upper_bound > result.value >= (1 - 1e-12) * bj.power.solve(problem, "local").value

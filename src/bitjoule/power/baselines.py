@@ -35,6 +35,8 @@ def _run(
 
 @dataclass(frozen=True, kw_only=True)
 class _Iterative(_Baseline):
+    """Converged means stationary: the links' best responses would gain under `tol`, relatively."""
+
     iterations: int = option(10_000, 1, 10**7)
     tol: float = option(1e-8, 0, 0.1)
 
@@ -55,7 +57,10 @@ class SCA(_Iterative):
 
 @dataclass(frozen=True, kw_only=True)
 class WMMSE(_Iterative):
-    """WMMSE from full power. It maximises the weighted sum rate, also under another objective."""
+    """WMMSE from full power. It maximises the weighted sum rate, also under another objective.
+
+    Every 64 steps it extrapolates along its own path, as far as that raises the rate.
+    """
 
     name: ClassVar[str] = "wmmse"
 
@@ -116,3 +121,11 @@ class OnOff(_Baseline):
         return _run(
             "switch", problem, run, problem.users <= _EXHAUSTIVE, start=problem.caps()
         )._replace(history=None)
+
+
+BASELINES = (SCA, WMMSE, OnOff, Selfish, BestLink, FullPower)
+
+
+def baselines_for(problem: Problem) -> list[Method]:
+    """Every baseline that handles this problem, at its defaults."""
+    return [kind() for kind in BASELINES if problem.demands() <= kind.honours]

@@ -3,18 +3,25 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from bitjoule.core.method import Answer, Method, Run, option
-from bitjoule.power.certified import Global
+from bitjoule.power.baselines import BestLink, baselines_for
+from bitjoule.power.max_min import solve_max_min
 from bitjoule.power.model import OBJECTIVES
 from bitjoule.power.problem import Problem
+from bitjoule.power.rivals import outdo_where_unfinished
+
+_TOL = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
 class Local(Method):
     """Best responses to interference prices, then up to `passes` rounds of switching each link.
 
-    It does so again from `restarts` single links: by default most of them up to 30 links, and
-    fewer beyond. It gives no bound. `wmee` has no local optima, so there it runs the global method.
+    It does so again from `restarts` single links (by default most of them up to 30 links, and
+    fewer beyond), and from the best single link unless `restarts` or `passes` is 0. It gives no
+    bound. `wmee` has no local optima, so there it runs the global method's bisection.
     """
 
     name: ClassVar[str] = "local"
@@ -29,21 +36,23 @@ class Local(Method):
         return min(problem.users, usual if self.restarts is None else self.restarts)
 
     def seconds(self, problem: Problem) -> float:
-        return problem.users**2 * (5e-7 + 2e-9 * problem.users) * (1 + self._restarts(problem))
+        return problem.users**2 * (5e-7 + 2e-9 * problem.users) * (2 + self._restarts(problem))
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         if problem.objective == "wmee":
-            return Global()(problem, run)._replace(bound=None)
+            answer = solve_max_min(problem, run, _TOL)
+            answer = outdo_where_unfinished(problem, run, answer, baselines_for(problem), _TOL)
+            return answer._replace(bound=None)
         from bitjoule.power.kernels.ascent import search_locally
         from bitjoule.power.kernels.running import run_kernel
 
         restarts = self._restarts(problem)
         start = None if run.start is None else run.start[0]
+        best_link = np.empty((0, problem.users))
+        if self.passes and self.restarts != 0:
+            best_link = np.ascontiguousarray(BestLink()(problem, run).variables[0])
+        options = self.passes, restarts, start is not None, best_link
         answer = run_kernel(
-            problem,
-            run,
-            1e-6,
-            lambda *work: search_locally(*work, self.passes, restarts, start is not None),
-            start,
+            problem, run, _TOL, lambda *work: search_locally(*work, *options), start
         )
         return answer._replace(bound=None)

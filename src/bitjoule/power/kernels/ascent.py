@@ -3,6 +3,7 @@
 from bitjoule.compiled.control import Control, begin, record, stopped
 from bitjoule.compiled.jit import entry, inline, inner
 from bitjoule.compiled.simd import fma, load, store, total, zeros
+from bitjoule.fields import Array
 from bitjoule.power.kernels.network import (
     ALONE,
     BEST,
@@ -113,7 +114,7 @@ def flip(net: Network, control: Control, best: float, passes: int) -> tuple[floa
 
 
 @inner
-def explore(
+def _explore(
     net: Network, control: Control, best: float, passes: int, restarts: int
 ) -> tuple[float, bool]:
     """`flip` from BEST, and again from some single links, to find other active sets."""
@@ -135,21 +136,45 @@ def explore(
     return best, settled
 
 
+@inline
+def start_from(net: Network, powers: Array) -> None:
+    for i in range(net.size):
+        net.table[POWER, i] = min(max(powers[i], 0.0), net.table[LIMIT, i])
+
+
 @entry
 def search_locally(
-    net: Network, control: Control, samples: Samples, passes: int, restarts: int, resume: bool
+    net: Network,
+    control: Control,
+    samples: Samples,
+    passes: int,
+    restarts: int,
+    resume: bool,
+    best_link: Array,
 ) -> None:
-    """From each link's lone optimum or, to `resume`, from the powers in `samples`."""
+    """From each link's lone optimum or, to `resume`, from the powers in `samples`.
+
+    Then from `best_link` (S, L), unless it is empty. Where every link drowns the others, a crowd
+    is a local optimum that no single switch leaves, yet one link alone earns more.
+    """
     for s in range(len(samples.power)):
         begin(control, s)
         settled = True
         if load_sample(net, samples, s):
             go_alone(net)
-            for i in range(net.size if resume else 0):
-                net.table[POWER, i] = min(max(samples.power[s, i], 0.0), net.table[LIMIT, i])
+            if resume:
+                start_from(net, samples.power[s])
             copy(net, BEST, POWER)
             best = climb(net, value(net, POWER))
             record(control, best)
             if passes:
-                _, settled = explore(net, control, best, passes, restarts)
+                best, settled = _explore(net, control, best, passes, restarts)
+            if len(best_link):
+                copy(net, _KEPT, BEST)
+                start_from(net, best_link[s])
+                found, finished = flip(net, control, climb(net, -1.0), passes)
+                if found > best:
+                    settled = finished
+                else:
+                    copy(net, BEST, _KEPT)
         deliver(net, samples, s, 0.0, settled)

@@ -9,7 +9,7 @@ from bitjoule.compiled.control import Control, begin, record, stopped
 from bitjoule.compiled.jit import entry, inline, inner
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
-from bitjoule.power.kernels.ascent import climb, explore
+from bitjoule.power.kernels.ascent import climb, start_from
 from bitjoule.power.kernels.boxes import (
     ANCHOR,
     HIGH,
@@ -136,21 +136,27 @@ def _search(
 
 @entry
 def certify(
-    net: Network, tree: Tree, control: Control, samples: Samples, tol: float, max_boxes: int
+    net: Network,
+    tree: Tree,
+    control: Control,
+    samples: Samples,
+    tol: float,
+    max_boxes: int,
+    resume: bool,
 ) -> None:
+    """The first incumbent is the lone optima or, to `resume`, the powers in `samples`."""
     aim = 0.999 * tol  # leaves room for the padding
     for s in range(len(samples.power)):
         begin(control, s)
         best = upper = 0.0
         if load_sample(net, samples, s):
             _find_twins(net, tree.twins)
-            go_alone(net)
+            if resume:
+                start_from(net, samples.power[s])
+            else:
+                go_alone(net)
             copy(net, BEST, POWER)
             best = climb(net, value(net, POWER))
-            if net.size >= 8:  # from here on a good incumbent saves more than it costs
-                best, _ = explore(
-                    net, control, best, 5, net.size // 2 if 12 <= net.size <= 40 else 0
-                )
             budget = -max_boxes
             while budget < 0:
                 best, upper, budget = _search(net, tree, control, best, aim, -budget)

@@ -82,10 +82,15 @@ def equalise(
     for s in range(len(samples.power)):
         begin(control, s)
         best = upper = 0.0
-        if load_sample(net, samples, s):
+        any_live, silenced = load_sample(net, samples, s), False
+        for k in range(net.size):  # a link that counts but cannot send holds the minimum at 0
+            weight = samples.fields[4, min(s, samples.fields.shape[1] - 1), k]
+            silenced |= t[LIMIT, k] == 0 and weight > 0
+        if any_live:
             go_alone(net)
             copy(net, BEST, POWER)
             best, upper, steps = value(net, POWER), math.inf, 0
+            record(control, 0.0 if silenced else best)
             for k in range(net.size):
                 t[_FLOOR, k] = 0.0
                 if t[LIMIT, k] > 0:
@@ -106,9 +111,8 @@ def equalise(
                         copy(net, BEST, POWER)
                 if upper > target:
                     copy(net, _FLOOR, POWER)
-                record(control, best)
+                record(control, 0.0 if silenced else best)
             upper = max(upper, best) * (1 + 1e-11)
-        for k in range(net.size):  # a link that counts but cannot send holds the minimum at 0
-            if t[LIMIT, k] == 0 and samples.fields[4, min(s, samples.fields.shape[1] - 1), k] > 0:
-                best = upper = 0.0
+        if silenced:
+            best = upper = 0.0
         deliver(net, samples, s, upper, upper <= (1 + tol) * best)

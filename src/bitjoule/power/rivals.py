@@ -1,0 +1,37 @@
+"""Taking the best of several methods' answers, sample by sample."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bitjoule.core.method import Answer, Method, Run, Status
+from bitjoule.fields import Array
+from bitjoule.power.problem import Problem
+
+
+def best_powers(
+    problem: Problem, run: Run, methods: Sequence[Method], *known: Array
+) -> tuple[Array, Array]:
+    """The best powers that are `known` or that a method finds, and their value."""
+    plain = run._replace(history=False, start=None)
+    powers = np.array([*known, *(method(problem, plain).variables[0] for method in methods)])
+    values = np.array([problem.score(each)["value"] for each in powers])
+    return powers[values.argmax(0), np.arange(len(problem))], values.max(0)
+
+
+def outdo_where_unfinished(
+    problem: Problem, run: Run, answer: Answer, rivals: Sequence[Method], tol: float
+) -> Answer:
+    """Give each uncertified sample a rival's powers, if they are better. Its bound still holds."""
+    status, bound, history = np.asarray(answer.status), answer.bound, answer.history
+    unfinished = np.flatnonzero(status)
+    if not len(unfinished) or run.stop[0]:
+        return answer
+    assert bound is not None and history is not None
+    (power,) = answer.variables
+    power[unfinished], value = best_powers(problem[unfinished], run, rivals, power[unfinished])
+    status[unfinished[bound[unfinished] <= (1 + tol) * value]] = Status.CONVERGED
+    if run.history:
+        steps = np.count_nonzero(history[unfinished], axis=1)
+        history[unfinished, np.minimum(steps, history.shape[1] - 1)] = value
+    return answer
