@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 import bitjoule as bj
 from bitjoule.ris.api import FAMILY
@@ -112,3 +113,32 @@ def test_a_setting_is_honoured_or_refused_by_name(name, setting):
     scored = bj.ris.evaluate(method.accept(problem), result.precoder, result.phases)
     assert scored.feasible.all()
     assert scored.value == pytest.approx(result.value)
+
+
+@pytest.mark.parametrize("method", ["ao", "wmmse"])
+def test_baselines_converge_by_default_to_where_an_independent_climb_gains_nothing(method):
+    problem = bj.ris.rician(samples=20)
+    result = bj.ris.solve(problem, method)
+    assert result.converged.mean() >= 0.9
+    assert result.value.mean() > 0.97 * bj.ris.solve(problem).value.mean()
+    for s in range(3):
+        one = problem[s]
+
+        def loss(x, one=one):
+            precoder = x[32:].view(complex).reshape(4, 4)
+            precoder = precoder * np.sqrt(one.power) / np.linalg.norm(precoder)
+            return -ris_rates(one, precoder, np.exp(1j * x[:32])).sum()
+
+        start = np.r_[result.phases[s], result.precoder[s].ravel().view(float)]
+        assert -minimize(loss, start, options={"maxiter": 60}).fun < result.value[s] * (1 + 1e-5)
+
+
+def test_a_stall_is_not_convergence():
+    problem = bj.ris.rician(samples=1, users=1, elements=256)
+    best = bj.ris.solve(problem).value
+    textbook = bj.ris.solve(problem, bj.ris.WMMSE(iterations=2000, extrapolate=False))
+    assert textbook.value < 0.8 * best
+    assert textbook.status == bj.Status.BUDGET
+    usual = bj.ris.solve(problem, "wmmse")
+    assert usual.converged.all()
+    assert usual.value == pytest.approx(best, rel=1e-4)

@@ -7,9 +7,10 @@ import numpy as np
 
 from bitjoule.compiled.control import Control, begin, record, row_of, stopped
 from bitjoule.compiled.jit import entry, inline, inner
-from bitjoule.compiled.lbfgs import GRADIENT, POINT
+from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE
 from bitjoule.compiled.simd import abs2, conj, fma, lanes, load, padded, store, total, zeros
 from bitjoule.compiled.vectors import combine, copy_row, dot, get, put, squared
+from bitjoule.core.method import Status
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.surface import (
     COEFFICIENT,
@@ -26,8 +27,18 @@ from bitjoule.ris.kernels.surface import (
 from bitjoule.ris.kernels.uplink import AMPLITUDE, Uplink, new_uplink, weighted_rate
 from bitjoule.ris.model import Links
 
-_BASE, _OLD_GRADIENT, _DIRECTION = range(3, 6)
+_BASE, _OLD_GRADIENT, _DIRECTION, _LAST_PHASES = range(3, 7)
 _WEIGHT, _UNWANTED, _LOAD = range(3)
+_CONVERGED, _BUDGET, _DIVERGED = map(int, (Status.CONVERGED, Status.BUDGET, Status.DIVERGED))
+_MOST_IDLE = 1000  # every plain round gains, unless the SNR is so high that rounding swamps it
+
+
+class Schedule(NamedTuple):
+    iterations: int
+    precoder_steps: int
+    phase_steps: int  # with none, the phases take their closed form
+    tol: float
+    extrapolate: bool
 
 
 class Turns(NamedTuple):
@@ -36,6 +47,7 @@ class Turns(NamedTuple):
     uplink: Uplink
     users: Array
     beams: Array  # (K, 2, M): Wᵀ
+    last_beams: Array  # those of the round before
     received: Array  # (K, 2, K): C·W
     by_received: Array
     table: Array  # (3, K): weights; noise plus interference; the MSE weight times |receiver|²
@@ -56,11 +68,12 @@ def new_turns(users: int, elements: int, antennas: int, paths: int) -> Turns:
         new_uplink(users, antennas),
         np.arange(users),
         np.zeros_like(surface.direct),
+        np.zeros_like(surface.direct),
         np.zeros_like(streams.direct),
         np.zeros_like(streams.direct),
         np.zeros((3, users)),
         np.zeros(users, complex),
-        np.zeros((6, padded(elements))),
+        np.zeros((7, padded(elements))),
     )
 
 
@@ -81,9 +94,22 @@ def _rate(turns: Turns) -> float:
 
 
 @inner
+def _rate_at_full_power(turns: Turns) -> float:
+    norm = 1e-300
+    for k in range(len(turns.users)):
+        for m in range(0, turns.beams.shape[2], lanes(turns.beams)):
+            norm += total(abs2(load(turns.beams, (k, m))))
+    for k in range(len(turns.users)):
+        for m in range(0, turns.beams.shape[2], lanes(turns.beams)):
+            store(turns.beams, (k, m), load(turns.beams, (k, m)) * (1 / math.sqrt(norm)))
+    hear(turns.uplink.channel, turns.beams, turns.received)
+    return _rate(turns)
+
+
+@inner
 def _update_precoder(turns: Turns) -> float:
     """W ∝ (Cᴴ diag(load) C + Σload · I)⁻¹ Cᴴ diag(target), at full power. Returns the new rate."""
-    uplink, users, loads, norm = turns.uplink, len(turns.users), 1e-300, 1e-300
+    uplink, users, loads = turns.uplink, len(turns.users), 1e-300
     for k in range(users):
         loads += turns.table[_LOAD, k]
     for k in range(users):
@@ -96,12 +122,7 @@ def _update_precoder(turns: Turns) -> float:
         )
         for m in range(0, turns.beams.shape[2], lanes(turns.beams)):
             store(turns.beams, (k, m), conj(load(uplink.filters, (k, m))) * factor)
-            norm += total(abs2(load(turns.beams, (k, m))))
-    for k in range(users):
-        for m in range(0, turns.beams.shape[2], lanes(turns.beams)):
-            store(turns.beams, (k, m), load(turns.beams, (k, m)) * (1 / math.sqrt(norm)))
-    hear(uplink.channel, turns.beams, turns.received)
-    return _rate(turns)
+    return _rate_at_full_power(turns)
 
 
 @inner
@@ -136,6 +157,8 @@ def _sweep_elements(turns: Turns, elements: int) -> None:
         size = math.sqrt(squared(pull))
         if size > 0:
             change_element(streams, users, turns.received, n, pull * (1 / size))
+            turn = pull * old.conjugate()
+            turns.rows[POINT, n] += math.atan2(turn.imag, turn.real)
     _rate(turns)
 
 
@@ -147,14 +170,56 @@ def _rate_at_point(turns: Turns) -> float:
 
 
 @inline
-def _gradient(turns: Turns, rate: float) -> None:
-    """Of the log of the rate, on the product of circles."""
+def _differentiate(turns: Turns, rate: float) -> None:
+    """The log of the rate, by C·W."""
     for k in range(len(turns.users)):
         everything = turns.table[_UNWANTED, k] + squared(get(turns.received, k, k))
         for i in range(len(turns.users)):
             factor = turns.table[_WEIGHT, k] / everything if i == k else -turns.table[_LOAD, k]
             put(turns.by_received, k, i, get(turns.received, k, i).conjugate() * (factor / rate))
-    pull_back(turns.streams, turns.users, turns.by_received, turns.rows)
+
+
+@inner
+def _gain_in_sight(turns: Turns, rate: float) -> float:
+    """The squared gradient of the log of the rate over its curvature: 0 at a stationary point.
+
+    A round's own gain cannot tell: at high SNR it is tiny, however far there is to go.
+    """
+    users, channel, by_channel = len(turns.users), turns.uplink.channel, turns.uplink.by_channel
+    _differentiate(turns, rate)
+    length, radial = 0.0, 0.0
+    for i in range(users):
+        for m in range(0, channel.shape[2], lanes(channel)):
+            by_beam = by_row = zeros(channel)
+            for k in range(users):
+                by_beam = fma(load(channel, (k, m)), get(turns.by_received, k, i), by_beam)
+                by_row = fma(load(turns.beams, (k, m)), get(turns.by_received, i, k), by_row)
+            store(by_channel, (i, m), by_row)
+            length += total(abs2(by_beam))
+            radial += total(by_beam * load(turns.beams, (i, m))).real
+    gain = (length - radial * radial) / radial  # along the sphere ‖W‖ = 1
+    pull_back(turns.surface, turns.users, by_channel, turns.rows)
+    for n in range(turns.rows.shape[1]):
+        gain += 0.5 * turns.rows[GRADIENT, n] * turns.rows[GRADIENT, n] * turns.rows[SCALE, n]
+    return gain
+
+
+@inner
+def _extrapolate(turns: Turns, momentum: float) -> float:
+    """Go on by `momentum` times the last round's move. Returns the rate there."""
+    rows = turns.rows
+    for n in range(0, rows.shape[1], lanes(rows)):
+        phases = load(rows, (POINT, n))
+        store(rows, (POINT, n), fma(phases - load(rows, (_LAST_PHASES, n)), momentum, phases))
+        store(rows, (_LAST_PHASES, n), phases)
+    for k in range(len(turns.users)):
+        for m in range(0, turns.beams.shape[2], lanes(turns.beams)):
+            beam = load(turns.beams, (k, m))
+            store(turns.beams, (k, m), fma(beam - load(turns.last_beams, (k, m)), momentum, beam))
+            store(turns.last_beams, (k, m), beam)
+    set_phases(turns.surface, rows)
+    form_channel(turns.surface, turns.users, turns.uplink.channel)
+    return _rate_at_full_power(turns)
 
 
 @inner
@@ -162,7 +227,8 @@ def _conjugate_gradient(turns: Turns, control: Control, steps: int, tol: float) 
     """Riemannian Polak–Ribière with Armijo steps. In angles, transport is the identity."""
     rows, rate, length = turns.rows, _rate_at_point(turns), 0.0
     for step in range(steps):
-        _gradient(turns, rate)
+        _differentiate(turns, rate)
+        pull_back(turns.streams, turns.users, turns.by_received, rows)
         slope, beta = dot(rows, GRADIENT, GRADIENT), 0.0
         if not slope > 0 or stopped(control):
             return
@@ -213,46 +279,64 @@ def _start(turns: Turns, links: Links, phases: Array, s: int) -> float:
     return _update_precoder(turns)
 
 
+@inline
+def _round(turns: Turns, control: Control, schedule: Schedule, elements: int, rate: float) -> float:
+    """The phases for this precoder, then the precoder for those phases."""
+    if elements:
+        _fix_precoder(turns)
+        if schedule.phase_steps:
+            _conjugate_gradient(turns, control, schedule.phase_steps, schedule.tol)
+        else:
+            _sweep_elements(turns, elements)
+        form_channel(turns.surface, turns.users, turns.uplink.channel)
+    for _ in range(schedule.precoder_steps):
+        before, rate = rate, _update_precoder(turns)
+        if not rate - before > schedule.tol * rate or stopped(control):
+            break
+    return rate
+
+
+@inline
+def _keep(turns: Turns, precoder: Array, phases: Array) -> None:
+    for k in range(len(turns.users)):
+        for m in range(len(precoder)):
+            precoder[m, k] = get(turns.beams, k, m)
+    for n in range(len(phases)):
+        phases[n] = turns.rows[POINT, n]
+
+
 @entry
 def alternate(
     turns: Turns,
     control: Control,
+    schedule: Schedule,
     links: Links,
     precoder: Array,
     phases: Array,
-    coefficients: Array,
-    converged: Array,
-    iterations: int,
-    precoder_steps: int,
-    phase_steps: int,
-    tol: float,
+    status: Array,
 ) -> None:
-    """Fill `precoder` and `coefficients`. With no `phase_steps`, phases take their closed form."""
-    elements = phases.shape[1]
+    """From `phases` to a stationary point, with Nesterov's momentum, restarted after a loss."""
     for s in range(len(phases)):
         begin(control, s)
-        rate, best = _start(turns, links, phases, s), -1.0
-        for _ in range(iterations + 1):
-            last = rate
-            if rate > best:  # at extreme SNR rounding can undo a step
-                best = rate
-                for k in range(len(turns.users)):
-                    for m in range(precoder.shape[1]):
-                        precoder[s, m, k] = get(turns.beams, k, m)
-                for n in range(elements):
-                    coefficients[s, n] = get(turns.surface.response, COEFFICIENT, n)
-            record(control, rate)
-            if converged[s] or stopped(control):
+        best = rate = _start(turns, links, phases, s)
+        _keep(turns, precoder[s], phases[s])
+        record(control, rate)
+        status[s] = _BUDGET if rate > 0 else _CONVERGED
+        streak = idle = 0  # rounds since the last loss, and since the last gain
+        for _ in range(schedule.iterations):
+            if status[s] != _BUDGET or stopped(control):
                 break
-            if elements and rate > 0:
-                _fix_precoder(turns)
-                if phase_steps:
-                    _conjugate_gradient(turns, control, phase_steps, tol)
-                else:
-                    _sweep_elements(turns, elements)
-                form_channel(turns.surface, turns.users, turns.uplink.channel)
-            for _ in range(precoder_steps):
-                before, rate = rate, _update_precoder(turns)
-                if not rate - before > 0.1 * tol * rate or stopped(control):
-                    break
-            converged[s] = not rate - last > tol * rate
+            last = rate
+            rate = _extrapolate(turns, streak / (streak + 3) if schedule.extrapolate else 0.0)
+            rate = _round(turns, control, schedule, phases.shape[1], rate)
+            streak = streak + 1 if rate > last else 0
+            idle = 0 if rate > best else idle + 1
+            if rate > best:
+                best = rate
+                _keep(turns, precoder[s], phases[s])
+            record(control, rate)
+            settled = max(rate - last, best - rate) <= schedule.tol * rate
+            if settled and _gain_in_sight(turns, rate) <= schedule.tol:
+                status[s] = _CONVERGED
+            elif idle > _MOST_IDLE:
+                status[s] = _DIVERGED
