@@ -34,3 +34,12 @@ def test_a_history_of_many_samples_stays_small_and_ends_at_the_value():
     assert np.array_equal(
         result.history[:9, :2], bj.power.solve(problem[:9], history=True).history[:, :2]
     )
+
+
+@pytest.mark.parametrize("sizes", [{"elements": 6000, "users": 1}, {"elements": 4, "users": 200}])
+def test_channel_error_takes_little_memory(sizes):
+    bj.ris.solve(bj.ris.rician(samples=1, csi_error=0.1))
+    problem = bj.ris.rician(samples=1, antennas=1, snr_db=-20, csi_error=0.1, **sizes)
+    result, peak = peak_megabytes(lambda: bj.ris.solve(problem))
+    assert peak < 80
+    assert result.value > 0

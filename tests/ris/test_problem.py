@@ -104,3 +104,16 @@ def test_geometric_follows_friis_and_the_path_length():
 def test_moving_has_its_correlation():
     fading = bj.ris.moving(samples=400, kappa=0, correlation=0.9).ris_user
     assert np.mean(fading[1:] * fading[:-1].conj()).real == pytest.approx(0.9, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("phases", "words"),
+    [([1, -1, 1], "coefficients"), ([0, 180, 90], "degrees"), ([0, 1, 1], "bits")],
+)
+def test_phases_in_another_convention_are_questioned(phases, words):
+    problem, precoder = bj.ris.rician(samples=None, elements=3), np.eye(4)
+    with pytest.raises(bj.InputError, match=words):
+        bj.ris.evaluate(problem, precoder, phases)
+    with pytest.raises(bj.InputError, match=words):
+        bj.ris.solve(problem, lambda _: (precoder, phases))
+    assert bj.ris.evaluate(problem, precoder, np.add(phases, 2 * np.pi)).feasible

@@ -145,3 +145,19 @@ def test_tracking_keeps_up_in_far_fewer_steps():
     assert np.mean(steps) < steps[0] / 4
     with pytest.raises(bj.InputError, match="start"):
         bj.ris.solve(path[0], "ao", start=last)
+
+
+@pytest.mark.parametrize(
+    "setting", [{"states": [0.9, 0.5j, -0.8]}, {"phase_bits": 1}, {"csi_error": 0.05}, {}]
+)
+def test_a_solve_never_ends_below_its_start(setting):
+    problem = bj.ris.rician(samples=40, elements=16, **setting)
+    first = bj.ris.solve(problem)
+    assert (bj.ris.solve(problem, start=first).value >= first.value).all()
+
+
+def test_a_start_that_breaks_a_constraint_is_not_kept():
+    problem = bj.ris.rician(samples=5, elements=16)
+    coarse = problem.replace(phase_bits=1, power=10)
+    result = bj.ris.solve(coarse, start=bj.ris.solve(problem))
+    assert bj.ris.evaluate(coarse, result.precoder, result.phases).feasible.all()

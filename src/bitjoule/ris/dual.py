@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
+from bitjoule.core.warm_starts import no_worse_than_start
 from bitjoule.ris.problem import Problem
 
 EVERYTHING = frozenset({"phase_bits", "states", "min_amplitude", "csi_error", "energy-efficiency"})
@@ -58,10 +59,12 @@ class Dual(Method):
         if "csi_error" in problem.demands():
             from bitjoule.ris.kernels.hedging import hedge
 
-            return hedge(problem, run, starts, self.steps, self.tol)
-        from bitjoule.ris.kernels.search import search
+            answer = hedge(problem, run, starts, self.steps, self.tol)
+        else:
+            from bitjoule.ris.kernels.search import search
 
-        return search(problem, run, starts, self.steps, self.tol, problem.users)
+            answer = search(problem, run, starts, self.steps, self.tol, problem.users)
+        return no_worse_than_start(problem, run, answer)
 
 
 @functools.cache

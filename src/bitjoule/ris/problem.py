@@ -1,7 +1,7 @@
 """The RIS problem: channels, budget, and the model of the hardware."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -289,6 +289,11 @@ class Problem(BaseProblem):
             self.cascade is not None,
         )
 
+    def check_variables(self, variables: Sequence[Any]) -> tuple[Array, ...]:
+        precoder, phases = super().check_variables(variables)
+        _check_radians(phases)
+        return precoder, phases
+
     def score(self, *variables: Array, draws: int = uncertainty.DRAWS, seed: int = 0) -> Scores:
         precoder, phases = variables
         received = model.channel(*self._paths(), self.direct, self.coefficients(phases)) @ precoder
@@ -318,6 +323,24 @@ class Problem(BaseProblem):
                 "allows",
                 off.any(-1),
             )
+
+
+def _check_radians(phases: Array) -> None:
+    """Refuse the patterns that other conventions leave, and that radians hardly ever do."""
+    if not phases.any() or (phases % 1).any():
+        return
+    if (np.abs(phases) == 1).all():
+        guess, remedy = "reflection coefficients", "angle(phases)"
+    elif not (phases % 45).any():
+        guess, remedy = "degrees", "phases * pi / 180"
+    elif ((phases == 0) | (phases == 1)).all():
+        guess, remedy = "bits", "phases * pi"
+    else:
+        return
+    raise InputError(
+        f"The phases look like {guess}. Are they? Then give radians: {remedy}. "
+        "If they are radians already, add 2 pi to say so."
+    )
 
 
 def transmit_power(precoder: Array) -> Array:

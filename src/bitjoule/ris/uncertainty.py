@@ -10,6 +10,7 @@ numbers a draw where perturbing every entry would take N·M. Only |φ| matters t
 
 import functools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from bitjoule.shapes import off_diagonal
 
 DRAWS = 1024
 _BLOCK = 256
+_MOST_ENTRIES = 300_000  # in one array of draws, or of what the users hear in them
 
 
 class Errors(NamedTuple):
@@ -57,10 +59,16 @@ def describe(
 
 
 @functools.lru_cache(maxsize=8)
-def noise_draws(seed: int, purpose: str, block: int, count: int, length: int) -> Array:
-    """(count, length) draws from CN(0, 1), in opposite pairs, which cancels their mean."""
-    half = complex_normal(generator(seed, purpose, block), (count + 1) // 2, length)
+def _block(seed: int, purpose: str, number: int, count: int, length: int) -> Array:
+    half = complex_normal(generator(seed, purpose, number), (count + 1) // 2, length)
     return np.concatenate([half, -half])[:count]
+
+
+def noise_draws(seed: int, purpose: str, count: int, length: int, block: int) -> Iterator[Array]:
+    """`count` rows from CN(0, 1), at most `block` at a time. Opposite pairs cancel their mean."""
+    block = min(block, 2 * max(1, _MOST_ENTRIES // (2 * length)))
+    for number, first in enumerate(range(0, count, block)):
+        yield _block(seed, purpose, number, min(block, count - first), length)
 
 
 def expected_rates(
@@ -69,22 +77,18 @@ def expected_rates(
     """Mean rates (S, K) over draws of the true channels. `received` is the estimated C·W."""
     users, (elements, antennas) = received.shape[1], errors.incident.shape[1:]
     rates, noise = np.zeros(received.shape[:2]), np.broadcast_to(noise, received.shape[:2])
-    for block, first in enumerate(range(0, draws, _BLOCK)):
-        both = noise_draws(seed, "score", block, min(_BLOCK, draws - first), elements + antennas)
+    gains, arriving = errors.amplitude**2, errors.incident @ precoder
+    weighted = errors.reflected.conj() * gains[:, None]
+    estimated = (weighted * errors.reflected).real.sum(-1)
+    block = min(_BLOCK, 2 * max(1, _MOST_ENTRIES // (2 * users**2)))
+    for both in noise_draws(seed, "score", draws, elements + antennas, block):
         z, fresh = both[:, :elements], both[:, elements:]
-        z_power = np.abs(z) ** 2
-        for s, (incident, reflected, amplitude, bs_ris, user, white) in enumerate(
-            zip(*errors, strict=True)
-        ):
-            weighted = reflected.conj() * amplitude**2
-            strength = (weighted * reflected).real.sum(-1) + 2 * np.sqrt(user) * (
-                z @ weighted.T
-            ).real
-            strength += user * (z_power @ amplitude**2)[:, None]
-            spread = np.sqrt(np.maximum(bs_ris * strength + white, 0))
-            heard = (
-                received[s] + np.sqrt(user)[:, None] * (z @ (incident @ precoder[s]))[:, None, :]
-            )
+        z_power = z.real**2 + z.imag**2
+        for s, user in enumerate(errors.user):
+            strength = estimated[s] + 2 * np.sqrt(user) * (z @ weighted[s].T).real
+            strength += user * (z_power @ gains[s])[:, None]
+            spread = np.sqrt(np.maximum(errors.bs_ris[s] * strength + errors.white[s], 0))
+            heard = received[s] + np.sqrt(user)[:, None] * (z @ arriving[s])[:, None, :]
             heard += spread[..., None] * (fresh @ precoder[s])[:, None, :]
             rates[s] += np.log1p(sinr(heard, noise[s], off_diagonal(users))).sum(0)
     return rates / (draws * math.log(2))

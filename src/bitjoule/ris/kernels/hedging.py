@@ -59,9 +59,11 @@ def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float
     draws = min(max(256, 8 * antennas), 1024)  # enough that a beam cannot dodge them all
     precoder, phases = origin.variables
     errors, links, states = problem.errors(phases), problem.links(), states_of(problem)
-    z = noise_draws(run.seed, "design", 0, draws, elements + antennas).T
     size = np.sqrt(np.maximum((np.abs(errors.incident) ** 2).sum((1, 2)), 1e-300))[:, None]
-    through = errors.incident.swapaxes(1, 2) @ z[:elements] / size[..., None]
+    blocks = []
+    for z in noise_draws(run.seed, "design", draws, elements + antennas, draws):
+        through = errors.incident.swapaxes(1, 2) @ z.T[:elements] / size[..., None]
+        blocks.append(np.concatenate([through, np.broadcast_to(z.T[elements:], through.shape)], 1))
     strength = (
         (np.abs(errors.reflected) ** 2 + errors.user[..., None]) * errors.amplitude[:, None] ** 2
     ).sum(-1)
@@ -72,9 +74,7 @@ def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float
     designs = Designs(
         costs(problem),
         np.ascontiguousarray(spread * problem.gain().swapaxes(1, 2)),
-        np.ascontiguousarray(
-            np.concatenate([through, np.broadcast_to(z[elements:], through.shape)], 1)
-        ),
+        np.ascontiguousarray(np.concatenate(blocks, 2)),
         np.divide(precoder, np.maximum(root, 1e-150), dtype=complex, order="C"),
         np.array(phases, order="C"),
         np.ones(count, bool),
