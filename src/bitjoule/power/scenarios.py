@@ -32,6 +32,14 @@ def _matched_gains(channels: Array, stations: Array) -> Array:
     return gains
 
 
+def _problem(gains: Array, fields: dict[str, Any]) -> Problem:
+    if "gains" in fields:
+        raise InputError(
+            "The gains come from the channels here. Leave gains out, or give them to power.Problem."
+        )
+    return Problem(gains=gains, **fields)
+
+
 def from_channels(channels: Any, *, stations: Any = None, **fields: Any) -> Problem:
     """An uplink problem from complex channel vectors, received by matched filtering.
 
@@ -60,7 +68,7 @@ def from_channels(channels: Any, *, stations: Any = None, **fields: Any) -> Prob
             "users."
         )
     gains = _matched_gains(batch, np.broadcast_to(serving.astype(int), (count, users)))
-    return Problem(gains=gains if vectors.ndim == 4 else gains[0], **fields)
+    return _problem(gains if vectors.ndim == 4 else gains[0], fields)
 
 
 def multicell(
@@ -75,13 +83,16 @@ def multicell(
     first: int = 0,
     **fields: Any,
 ) -> Problem:
-    """The uplink of Matthiesen et al. (2020), with gains already divided by the noise.
+    """The uplink of Matthiesen et al. (2020).
 
     Stations stand in the middle of 1 km squares, with 2 antennas for up to 4 users and 4 for more.
     Users fall uniformly and join their strongest station. The mean path gain is
-    2·10^−8.4 / (1 + (d / 35 m)^4.5) under Rayleigh fading, and the noise is −174 dBm/Hz with a
-    3 dB figure. "balanced" `drops` are redrawn until every station serves 1 to 3 users.
-    `first` numbers the first sample, and `fields` go to `Problem`.
+    2·10^−8.4 / (1 + (d / 35 m)^4.5) under Rayleigh fading. "balanced" `drops` are redrawn until
+    every station serves 1 to 3 users. `first` numbers the first sample, and `fields` go to
+    `Problem`.
+
+    By default the noise is −174 dBm/Hz with a 3 dB figure, and the gains come divided by it.
+    A `noise` of your own takes its place, and then the gains are the physical ones.
     """
     span, users = sample_range(samples, first), whole_number("users", users, 1, AXES["t"][1])
     stations = whole_number("stations", stations, 1, 4096)
@@ -116,10 +127,14 @@ def multicell(
             "Use uniform drops, or about two users for each station."
         )
 
+    scale = 1.0
+    if fields.get("noise") is None:
+        scale, fields["noise"] = _NOISE_DENSITY * bandwidth, 1.0
+
     def draw(rng: np.random.Generator, count: int) -> tuple[Array]:
         channels = (drop if drops == "uniform" else balanced)(rng, count)
-        return (_matched_gains(channels, _strongest(channels)) / (_NOISE_DENSITY * bandwidth),)
+        return (_matched_gains(channels, _strongest(channels)) / scale,)
 
     (gains,) = draw_samples(draw, seed, "multicell", span, stations * users * antennas)
-    problem = Problem(gains=gains, bandwidth=bandwidth, **fields)._with(first=first)
+    problem = _problem(gains, fields | {"bandwidth": bandwidth})._with(first=first)
     return problem[0] if samples is None else problem
