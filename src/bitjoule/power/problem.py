@@ -11,6 +11,7 @@ from bitjoule.core.problem import BaseProblem, Scores
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Array, Field, as_numbers, check_size
 from bitjoule.power import model
+from bitjoule.power.labels import REMEDY, read_labels
 from bitjoule.power.result import Result
 from bitjoule.shapes import off_diagonal
 
@@ -170,10 +171,12 @@ class Problem(BaseProblem):
         return self.replace(**repeated | {"p_max": np.tile(limits, len(self))[:, None]})
 
     def save(self, path: str | os.PathLike[str], labels: Result | None = None) -> None:
-        """Write to .npz, .mat or .h5. With a result as `labels`, it is a data set."""
+        """Write to .npz, .mat or .h5. With its own result as `labels`, it is a data set."""
         if labels is None:
             return self._save(path, {}, {})
-        self.read_answer(labels, "labels")
+        if not isinstance(labels, Result):
+            raise InputError(f"The labels are of type {type(labels).__name__}. {REMEDY}")
+        read_labels(self, labels)
         arrays = {"best_power": labels.power, "best_value": labels.value}
         arrays |= {
             name: array

@@ -19,6 +19,7 @@ from bitjoule.power.learning.learner import Data
 from bitjoule.power.learning.policy import PUBLISHED_ACTIVATIONS
 from bitjoule.power.learning.recipes import ANN, DirectANN, DirectQNN
 from bitjoule.power.model import Links
+from bitjoule.precision import full_precision
 from bitjoule.quantum import Network, layers
 
 _STRETCH = 100  # steps in one call, so that Ctrl-C gets through
@@ -64,6 +65,7 @@ def _isometries(xp: Any, parts: Any) -> Any:
 
 
 class AdamLearner:
+    @full_precision()
     def __init__(
         self,
         recipe: ANN | DirectANN | DirectQNN,
@@ -132,6 +134,7 @@ class AdamLearner:
         links = data.links._replace(own=own, cross=cross)
         return Data(self._encode(links), links, None)
 
+    @full_precision()
     def learn(self, batches: Array) -> Array:
         costs = []
         for first in range(0, len(batches), _STRETCH):
@@ -144,6 +147,7 @@ class AdamLearner:
             costs.append(np.asarray(each, float)[: len(part)])
         return np.concatenate(costs)
 
+    @full_precision()
     def cost(self, data: Data) -> float:
         return float(self._loss(self._parameters, self._scaled(data), np.arange(self._users)))
 

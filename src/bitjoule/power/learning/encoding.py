@@ -25,10 +25,18 @@ class View(NamedTuple):
     order: Array
     scale: Array
 
+    def by_link(self, shares: Array) -> Array:
+        """A network's shares in the problem's order of the links, and 0 for a link that is off."""
+        usable = np.where(self.scale > 0, np.clip(np.nan_to_num(shares), 0, 1), 0)
+        return self._unsorted(usable)
+
     def powers(self, shares: Array) -> Array:
-        power = np.empty(shares.shape)
-        np.put_along_axis(power, self.order, np.clip(np.nan_to_num(shares), 0, 1) * self.scale, 1)
-        return power
+        return self._unsorted(np.clip(np.nan_to_num(shares), 0, 1) * self.scale)
+
+    def _unsorted(self, values: Array) -> Array:
+        placed = np.empty(values.shape)
+        np.put_along_axis(placed, self.order, values, 1)
+        return placed
 
     def shares(self, power: Array) -> Array:
         return np.minimum(

@@ -107,8 +107,13 @@ class Policy(Method):
         """The network's input for each sample; for a quantum policy, the state to prepare."""
         return self._inputs(self.accept(problem))[1]
 
-    def shares(self, inputs: Array, seed: int = 0, first: int = 0) -> Array:
-        """The network's output, as each link's share of its cap (`ann`: of p_max)."""
+    def shares(self, problem: Problem, seed: int = 0) -> Array:
+        """(S, L): the network's power for each link, as a share of its cap (`ann`: of p_max)."""
+        view, inputs = self._inputs(self.accept(problem))
+        return view.by_link(self.outputs(inputs, seed, problem.first))
+
+    def outputs(self, inputs: Array, seed: int = 0, first: int = 0) -> Array:
+        """The shares for encoded inputs, in the network's own order of the links."""
         if self.kind == "ann":
             return 10 ** np.minimum(
                 neural.forward(np, self.network, inputs, PUBLISHED_ACTIVATIONS), 0
@@ -124,7 +129,7 @@ class Policy(Method):
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         view, inputs = self._inputs(problem)
-        variables = (view.powers(self.shares(inputs, run.seed, problem.first)),)
+        variables = (view.powers(self.outputs(inputs, run.seed, problem.first)),)
         status = np.where(
             encoding.out_of_range(problem, self.ranges), Status.OUT_OF_RANGE, Status.CONVERGED
         )

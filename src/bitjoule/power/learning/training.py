@@ -15,7 +15,8 @@ from bitjoule.core.solving import Progress, solve
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Array
 from bitjoule.power.baselines import BestLink, FullPower, OnOff, Selfish
-from bitjoule.power.certified import Global
+from bitjoule.power.certified import MOST_CERTIFIED, Global
+from bitjoule.power.labels import REMEDY, read_labels
 from bitjoule.power.learning import encoding
 from bitjoule.power.learning.learner import Data, FidelityLearner, Learner
 from bitjoule.power.learning.policy import Policy
@@ -25,9 +26,11 @@ from bitjoule.power.loading import load, load_labels
 from bitjoule.power.local import Local
 from bitjoule.power.model import Links
 from bitjoule.power.problem import Problem
+from bitjoule.power.result import Result
 
 _FEWEST_CHANNELS = 20
 _PROGRESS_BATCHES = 100
+_LEAST_LABEL_SHARE = 0.9  # of the optimum, for powers that come without a result to vouch for them
 
 
 def split_by_channel(problem: Problem, share: float, seed: int) -> tuple[Array, Array]:
@@ -45,6 +48,27 @@ def split_by_channel(problem: Problem, share: float, seed: int) -> tuple[Array, 
     return rng.permutation(np.flatnonzero(~held)), rng.permutation(np.flatnonzero(held))
 
 
+def _solver(problem: Problem) -> Method:
+    return Global() if problem.users <= MOST_CERTIFIED else Local()
+
+
+def _affordable(problem: Problem) -> int:
+    """How many samples the solver labels in about a second."""
+    return int(np.clip(1 / _solver(problem).seconds(problem), 32, 10_200))
+
+
+def _check_near_optimal(problem: Problem, labels: Array) -> None:
+    count = min(len(problem), _affordable(problem), 1000)
+    probe = generator(0, "probe").choice(len(problem), count, replace=False)
+    reached = problem[probe].score(labels[probe])["value"].mean()
+    optimum = solve(problem[probe], _solver(problem)).value.mean()
+    if reached < _LEAST_LABEL_SHARE * optimum:
+        raise InputError(
+            f"The labels reach only {reached / optimum:.0%} of the optimum, so they seem to solve "
+            f"another problem. {REMEDY}"
+        )
+
+
 @dataclass(frozen=True)
 class _Watched:
     """Labelled samples on which progress is measured."""
@@ -56,7 +80,7 @@ class _Watched:
 
     def measure(self, policy: Policy, learner: Learner) -> tuple[float, float, float]:
         """The cost, the MSE and the mean value."""
-        power = self.view.powers(policy.shares(self.data.inputs))
+        power = self.view.powers(policy.outputs(self.data.inputs))
         error = (power - self.best) / np.maximum(self.problem.p_max, 1e-300)
         return (
             learner.cost(self.data),
@@ -74,12 +98,8 @@ class _Training:
         seed: int,
         progress: Progress | None,
     ) -> None:
-        self.recipe, self.seed, self.progress, self.started = (
-            recipe,
-            seed,
-            progress,
-            time.perf_counter(),
-        )
+        self.recipe, self.seed, self.progress = recipe, seed, progress
+        self.started = time.perf_counter()
         uneven, published = encoding.is_uneven(problem), recipe.name == "ann"
         widths = recipe.shape(encoding.feature_count(problem.users, uneven), problem.users)
         seen, held = split_by_channel(problem, recipe.validation, seed)
@@ -87,14 +107,7 @@ class _Training:
             raise InputError(
                 "No link in the training samples can send. Check gains, p_max and weights."
             )
-        solver: Method = Global() if problem.users <= 20 else Local()
-        self.reference = (
-            "labels"
-            if labels is not None
-            else "optimum"
-            if problem.users <= 20
-            else "local optimum"
-        )
+        solver, self.labels_given = _solver(problem), labels is not None
         if labels is None and recipe.supervised:
             labels = solve(problem, solver, progress=progress).power
 
@@ -121,12 +134,9 @@ class _Training:
             seen_as, raw = view(chosen, best)
             return _Watched(problem[chosen], best, seen_as, prepared(raw))
 
-        most = int(np.clip(1 / solver.seconds(problem), 32, 10_200))
-        self.seen, self.held, self.count = (
-            watched(seen[: most // 4]),
-            watched(held[:most]),
-            len(seen),
-        )
+        most, self.count = _affordable(problem), len(seen)
+        self.seen = watched(seen[: most // 4])
+        self.held = watched(held[:most])
         self.epochs = recipe.epoch_count(self.count)
         self.steps = self.epochs * math.ceil(self.count / recipe.batch)
         self.learner = self._learner(widths, prepared(data), problem.objective, encode)
@@ -140,7 +150,10 @@ class _Training:
             training=recipe.options() | {"seed": seed},
             source=problem.source,
         )
-        self.optimum = float(self.held.problem.score(self.held.best)["value"].mean())
+        self.labelled = self.held.problem.score(self.held.best)["value"]
+        self.optimum = self.labelled
+        if self.labels_given:  # they may fall short, so shares are never taken of them
+            self.optimum = np.maximum(self.labelled, solve(self.held.problem, solver).value)
         self.batch_costs: list[float] = []
         self.epoch_rows: list[tuple[float, ...]] = []
 
@@ -161,7 +174,7 @@ class _Training:
             self.seen.measure(policy, self.learner),
             self.held.measure(policy, self.learner),
         )
-        row = seen[0], held[0], seen[1], held[1], held[2] / (self.optimum or 1)
+        row = seen[0], held[0], seen[1], held[1], held[2] / (self.optimum.mean() or 1)
         if np.isfinite(row).all():
             if row[-1] > max((each[-1] for each in self.epoch_rows), default=-1):
                 self.best = policy
@@ -186,16 +199,16 @@ class _Training:
         contenders = rivals | {
             each.name: each for each in (*simple, Selfish(), BestLink(), FullPower())
         }
-        means = {
-            name: float(solve(self.held.problem, each).value.mean())
-            for name, each in contenders.items()
-        }
+        values = {"labels": self.labelled} if self.labels_given else {}
+        values |= {name: solve(self.held.problem, each).value for name, each in contenders.items()}
+        reference = "optimum" if self.held.problem.users <= MOST_CERTIFIED else "local optimum"
+        values = {reference: np.max([self.optimum, *values.values()], axis=0)} | values
         history = dict(
             zip(HISTORIES, [np.array(self.batch_costs), *np.array(self.epoch_rows).T], strict=True)
         )
         return Report(
             history,
-            {self.reference: self.optimum} | means,
+            {name: float(each.mean()) for name, each in values.items()},
             self.learner.cost_name,
             self.held.problem.unit,
             self.count,
@@ -237,7 +250,8 @@ def train(
 
     Args:
         problem: Samples to learn from, or the path of a file. A data set's labels are used.
-        labels: A `Result` or powers (S, L). Without any, the certified solver labels the samples.
+        labels: A `Result` of this very problem, by any method, or powers (S, L) that reach 90% of
+            its optimum. Without any, the certified solver labels the samples.
         options: `epochs`, `batch`, `validation` and `widths`; `eta`, `epsilon` and `rounds` for
             "qnn" and Adam's `rate` for the others; `floor` for "ann" and `jitter` for the direct
             kinds.
@@ -256,9 +270,10 @@ def train(
             "Give a power.Problem or the path of a file."
         )
     if labels is not None:
-        (labels,) = problem.read_answer(labels, "labels")
-        for words, _ in filter(lambda breach: breach[1].any(), problem.breaches(labels)):
-            raise InputError(f"In the labels, {words}. Give labels for this very problem, or none.")
+        vouched_for = isinstance(labels, Result)
+        labels = read_labels(problem, labels)
+        if not vouched_for:
+            _check_near_optimal(problem, labels)
     with threadpool_limits(1, "blas"):  # these products are too small to share out
         training, interrupted = _Training(recipe, problem, labels, seed, progress), False
         training.checkpoint()
