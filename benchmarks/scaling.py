@@ -4,7 +4,7 @@ import tracemalloc
 
 import bitjoule as bj
 from benchmarks.timing import duration, header, row, timed, wall
-from bitjoule.power.kernels import branching
+from bitjoule.power.methods.certified import branching
 from bitjoule.ris.kernels import precoding, search
 
 

@@ -12,9 +12,9 @@ from benchmarks.peers.published import search
 from bitjoule.compiled.control import new_control
 from bitjoule.compiled.jit import entry
 from bitjoule.core.method import Run
-from bitjoule.power.kernels import branching
 from bitjoule.power.kernels.network import load_sample
 from bitjoule.power.kernels.running import run_kernel
+from bitjoule.power.methods.certified import branching
 from bitjoule.power.model import OBJECTIVES
 from tests.truth import power_value
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import bitjoule as bj
-from bitjoule.power.learning import encoding
-from bitjoule.power.learning.training import split_by_channel
+from bitjoule.power.methods.policies import encoding
+from bitjoule.power.methods.policies.training import split_by_channel
 
 EPOCHS = {"qnn": 14, "ann": 80, "qnn-direct": 15, "ann-direct": 20}
 DATA = bj.power.multicell(samples=800).at_each_p_max([0.001, 0.01, 0.1, 1, 10])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bitjoule as bj
-from bitjoule.power.baselines import baselines_for
+from bitjoule.power.methods.baselines import baselines_for
 from bitjoule.power.model import OBJECTIVES
 from tests.truth import power_value
 

@@ -1,12 +1,13 @@
 """Energy-efficient power control in interference networks."""
 
 from bitjoule.power.api import compare, evaluate, load_result, solve
-from bitjoule.power.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
-from bitjoule.power.certified import Global
-from bitjoule.power.learning.policy import Policy, load_policy
-from bitjoule.power.learning.training import train
 from bitjoule.power.loading import load
-from bitjoule.power.local import Local
+from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
+from bitjoule.power.methods.certified import Global
+from bitjoule.power.methods.local import Local
+from bitjoule.power.methods.policies.policy import Policy, load_policy
+from bitjoule.power.methods.policies.report import Report
+from bitjoule.power.methods.policies.training import train
 from bitjoule.power.problem import Problem
 from bitjoule.power.result import Result
 from bitjoule.power.scenarios import from_channels, multicell
@@ -21,6 +22,7 @@ __all__ = [
     "OnOff",
     "Policy",
     "Problem",
+    "Report",
     "Result",
     "Selfish",
     "compare",

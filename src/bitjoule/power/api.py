@@ -7,11 +7,11 @@ from bitjoule.core import comparison, solving
 from bitjoule.core.energy import Meter
 from bitjoule.core.family import Family, MethodLike
 from bitjoule.core.result import Evaluation
-from bitjoule.power.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
-from bitjoule.power.certified import Global
-from bitjoule.power.learning.policy import load_policy
 from bitjoule.power.loading import load
-from bitjoule.power.local import Local
+from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
+from bitjoule.power.methods.certified import Global
+from bitjoule.power.methods.local import Local
+from bitjoule.power.methods.policies.policy import load_policy
 from bitjoule.power.problem import Problem
 from bitjoule.power.result import Result
 from bitjoule.power.scenarios import multicell

@@ -1,1 +1,1 @@
-"""The compiled parts of the power methods. Importing anything here loads Numba."""
+"""The Numba code that several methods share."""

@@ -14,10 +14,10 @@ from bitjoule import neural
 from bitjoule.core.seeds import generator
 from bitjoule.fields import Array
 from bitjoule.power import model
-from bitjoule.power.learning import encoding
-from bitjoule.power.learning.learner import Data
-from bitjoule.power.learning.policy import PUBLISHED_ACTIVATIONS
-from bitjoule.power.learning.recipes import ANN, DirectANN, DirectQNN
+from bitjoule.power.methods.policies import encoding
+from bitjoule.power.methods.policies.kinds import ANN, DirectANN, DirectQNN
+from bitjoule.power.methods.policies.learner import Data
+from bitjoule.power.methods.policies.policy import PUBLISHED_ACTIVATIONS
 from bitjoule.power.model import Links
 from bitjoule.precision import full_precision
 from bitjoule.quantum import Network, layers
@@ -68,7 +68,7 @@ class AdamLearner:
     @full_precision()
     def __init__(
         self,
-        recipe: ANN | DirectANN | DirectQNN,
+        kind: ANN | DirectANN | DirectQNN,
         widths: tuple[int, ...],
         data: Data,
         seed: int,
@@ -78,7 +78,7 @@ class AdamLearner:
     ) -> None:
         self._rng, self._quantum, self._users = (
             generator(seed, "layers"),
-            isinstance(recipe, DirectQNN),
+            isinstance(kind, DirectQNN),
             data.links.own.shape[1],
         )
         if self._quantum:
@@ -90,10 +90,10 @@ class AdamLearner:
             parameters = neural.initial_layers(
                 widths, lambda shape: self._rng.uniform(-1, 1, shape)
             )
-        if isinstance(recipe, ANN):
+        if isinstance(kind, ANN):
             self.cost_name, loss = (
                 "Mean squared error of log power",
-                functools.partial(_label_error, recipe.floor),
+                functools.partial(_label_error, kind.floor),
             )
         else:
             self.cost_name = "Loss: −value / selfish value"
@@ -101,12 +101,12 @@ class AdamLearner:
                 _lost_value, objective, _quantum_shares if self._quantum else _classical_shares
             )
         self._objective = objective
-        schedule = optax.warmup_cosine_decay_schedule(0, recipe.rate, steps // 25 + 1, steps + 2)
+        schedule = optax.warmup_cosine_decay_schedule(0, kind.rate, steps // 25 + 1, steps + 2)
         optimiser = optax.chain(
             optax.zero_nans(), optax.clip_by_global_norm(1), optax.adam(schedule)
         )
         self._parameters, self._data, self._encode = _single(parameters), data, encode
-        self._jitter = 0.0 if isinstance(recipe, ANN) else recipe.jitter
+        self._jitter = 0.0 if isinstance(kind, ANN) else kind.jitter
         self._adam, self._loss = optimiser.init(self._parameters), jax.jit(loss)
         self._run = jax.jit(functools.partial(_run, loss, optimiser))
 

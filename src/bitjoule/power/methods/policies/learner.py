@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from bitjoule.fields import Array
-from bitjoule.power.learning import encoding
-from bitjoule.power.learning.recipes import QNN
+from bitjoule.power.methods.policies import encoding
+from bitjoule.power.methods.policies.kinds import QNN
 from bitjoule.power.model import Links
 from bitjoule.quantum.network import ROUND_BATCHES, Network
 
@@ -33,8 +33,8 @@ class Learner(Protocol):
 class FidelityLearner:
     cost_name = "Fidelity"
 
-    def __init__(self, recipe: QNN, widths: tuple[int, ...], data: Data, seed: int) -> None:
-        self._recipe, self._seed, self._rounds = recipe, seed, recipe.rounds
+    def __init__(self, kind: QNN, widths: tuple[int, ...], data: Data, seed: int) -> None:
+        self._kind, self._seed, self._rounds = kind, seed, kind.rounds
         self._network = Network.random(widths, seed)
         self._states, self._targets = data.inputs.astype(complex), self._as_targets(data)
 
@@ -45,7 +45,7 @@ class FidelityLearner:
     def learn(self, batches: Array) -> Array:
         pairs, sizes, costs = (
             (self._states, self._targets),
-            (self._recipe.eta, self._recipe.epsilon),
+            (self._kind.eta, self._kind.epsilon),
             [],
         )
         self._network = self._network.best_round(

@@ -7,12 +7,12 @@ import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.fields import Array
-from bitjoule.power.baselines import baselines_for
-from bitjoule.power.local import Local
-from bitjoule.power.max_min import solve_max_min
+from bitjoule.power.methods.baselines import baselines_for
+from bitjoule.power.methods.local import Local
+from bitjoule.power.methods.max_min import solve_max_min
+from bitjoule.power.methods.rivals import best_powers, outdo_where_unfinished
 from bitjoule.power.model import OBJECTIVES
 from bitjoule.power.problem import Problem
-from bitjoule.power.rivals import best_powers, outdo_where_unfinished
 
 _WORTH_AN_INCUMBENT = 8  # links. From here on a local search saves more boxes than it costs.
 _WORTH_RESTARTS = 12
@@ -59,8 +59,8 @@ class Global(Method):
         return outdo_where_unfinished(problem, run, answer, _rivals(problem), self.tol)
 
     def _search(self, problem: Problem, run: Run, incumbent: Array | None) -> Answer:
-        from bitjoule.power.kernels.branching import certify, new_tree
         from bitjoule.power.kernels.running import run_kernel
+        from bitjoule.power.methods.certified.branching import certify, new_tree
 
         boxes = self.max_boxes or _usual_boxes(problem.users)
         options = self.tol, boxes, incumbent is not None

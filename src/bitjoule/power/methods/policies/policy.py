@@ -17,14 +17,14 @@ from bitjoule.fields import Array, Field, as_numbers
 from bitjoule.files.atomic import check_output
 from bitjoule.files.stored import load_arrays
 from bitjoule.files.write import save_arrays
-from bitjoule.power.learning import encoding
-from bitjoule.power.learning.report import HISTORIES, Report
-from bitjoule.power.local import Local
+from bitjoule.power.methods.local import Local
+from bitjoule.power.methods.policies import encoding
+from bitjoule.power.methods.policies.kinds import KINDS
+from bitjoule.power.methods.policies.report import HISTORIES, Report
 from bitjoule.power.model import OBJECTIVES
 from bitjoule.power.problem import Problem
 from bitjoule.quantum import Network
 
-KINDS = ("qnn", "ann", "qnn-direct", "ann-direct")
 PUBLISHED_ACTIVATIONS = (neural.elu, neural.relu)
 
 

@@ -10,16 +10,6 @@ from bitjoule.compiled.jit import entry, inline, inner
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
 from bitjoule.power.kernels.ascent import climb, start_from
-from bitjoule.power.kernels.boxes import (
-    ANCHOR,
-    HIGH,
-    LOW,
-    bound,
-    choose_split,
-    contract,
-    is_wide,
-    refresh,
-)
 from bitjoule.power.kernels.network import (
     BEST,
     GEE,
@@ -34,6 +24,16 @@ from bitjoule.power.kernels.network import (
     load_sample,
     set_tolls,
     value,
+)
+from bitjoule.power.methods.certified.boxes import (
+    ANCHOR,
+    HIGH,
+    LOW,
+    bound,
+    choose_split,
+    contract,
+    is_wide,
+    refresh,
 )
 
 

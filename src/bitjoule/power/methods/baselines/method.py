@@ -24,11 +24,11 @@ class _Baseline(Method):
 def _run(
     kernel: str, problem: Problem, run: Run, *options: Any, start: Array | None = None
 ) -> Answer:
-    from bitjoule.power.kernels import baselines
     from bitjoule.power.kernels.running import run_kernel
+    from bitjoule.power.methods.baselines import kernels
 
     answer = run_kernel(
-        problem, run, 1e-6, lambda *work: getattr(baselines, kernel)(*work, *options), start
+        problem, run, 1e-6, lambda *work: getattr(kernels, kernel)(*work, *options), start
     )
     return answer._replace(bound=None)
 

@@ -11,8 +11,8 @@ from bitjoule.quantum.network import check_widths
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe(Options):
-    """Options of every kind.
+class Kind(Options):
+    """A kind of policy. These training options belong to every kind.
 
     Args:
         epochs: By default, what makes the kind's usual number of steps, up to 500 epochs.
@@ -48,7 +48,7 @@ class Recipe(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ANN(Recipe):
+class ANN(Kind):
     """The published network, on log powers; `floor` is the label of a link that is off."""
 
     name: ClassVar[str] = "ann"
@@ -64,7 +64,7 @@ class ANN(Recipe):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DirectANN(Recipe):
+class DirectANN(Kind):
     """A ReLU network, trained on the objective, with noise of spread `jitter` on ln(gains)."""
 
     name: ClassVar[str] = "ann-direct"
@@ -78,7 +78,7 @@ class DirectANN(Recipe):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Quantum(Recipe):
+class _Quantum(Kind):
     outcomes_per_link: ClassVar[int]
 
     def shape(self, features: int, users: int) -> tuple[int, ...]:
@@ -128,4 +128,4 @@ class DirectQNN(_Quantum):
         return ()
 
 
-RECIPES: dict[str, type[Recipe]] = {kind.name: kind for kind in (QNN, ANN, DirectQNN, DirectANN)}
+KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (QNN, ANN, DirectQNN, DirectANN)}

@@ -14,16 +14,16 @@ from bitjoule.core.seeds import generator, shuffled_batches
 from bitjoule.core.solving import Progress, solve
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Array
-from bitjoule.power.baselines import BestLink, FullPower, OnOff, Selfish
-from bitjoule.power.certified import MOST_CERTIFIED, Global
 from bitjoule.power.labels import REMEDY, read_labels
-from bitjoule.power.learning import encoding
-from bitjoule.power.learning.learner import Data, FidelityLearner, Learner
-from bitjoule.power.learning.policy import Policy
-from bitjoule.power.learning.recipes import QNN, RECIPES, Recipe
-from bitjoule.power.learning.report import HISTORIES, Report
 from bitjoule.power.loading import load, load_labels
-from bitjoule.power.local import Local
+from bitjoule.power.methods.baselines import BestLink, FullPower, OnOff, Selfish
+from bitjoule.power.methods.certified import MOST_CERTIFIED, Global
+from bitjoule.power.methods.local import Local
+from bitjoule.power.methods.policies import encoding
+from bitjoule.power.methods.policies.kinds import KINDS, QNN, Kind
+from bitjoule.power.methods.policies.learner import Data, FidelityLearner, Learner
+from bitjoule.power.methods.policies.policy import Policy
+from bitjoule.power.methods.policies.report import HISTORIES, Report
 from bitjoule.power.model import Links
 from bitjoule.power.problem import Problem
 from bitjoule.power.result import Result
@@ -92,23 +92,23 @@ class _Watched:
 class _Training:
     def __init__(
         self,
-        recipe: Recipe,
+        kind: Kind,
         problem: Problem,
         labels: Array | None,
         seed: int,
         progress: Progress | None,
     ) -> None:
-        self.recipe, self.seed, self.progress = recipe, seed, progress
+        self.kind, self.seed, self.progress = kind, seed, progress
         self.started = time.perf_counter()
-        uneven, published = encoding.is_uneven(problem), recipe.name == "ann"
-        widths = recipe.shape(encoding.feature_count(problem.users, uneven), problem.users)
-        seen, held = split_by_channel(problem, recipe.validation, seed)
+        uneven, published = encoding.is_uneven(problem), kind.name == "ann"
+        widths = kind.shape(encoding.feature_count(problem.users, uneven), problem.users)
+        seen, held = split_by_channel(problem, kind.validation, seed)
         if not problem[seen].caps().any():
             raise InputError(
                 "No link in the training samples can send. Check gains, p_max and weights."
             )
         solver, self.labels_given = _solver(problem), labels is not None
-        if labels is None and recipe.supervised:
+        if labels is None and kind.supervised:
             labels = solve(problem, solver, progress=progress).power
 
         def view(chosen: Array, best: Array | None) -> tuple[encoding.View, Data]:
@@ -118,12 +118,12 @@ class _Training:
                 inputs, seen_as.links, None if best is None else seen_as.shares(best)
             )
 
-        data = view(seen, labels[seen] if labels is not None and recipe.supervised else None)[1]
+        data = view(seen, labels[seen] if labels is not None and kind.supervised else None)[1]
         standard = _standard(data.inputs, problem.users, published)
 
         def encode(links: Links) -> Array:
             return encoding.inputs(
-                links, published, standard, widths[0] if "qnn" in recipe.name else None
+                links, published, standard, widths[0] if "qnn" in kind.name else None
             )
 
         def prepared(raw: Data) -> Data:
@@ -137,17 +137,17 @@ class _Training:
         most, self.count = _affordable(problem), len(seen)
         self.seen = watched(seen[: most // 4])
         self.held = watched(held[:most])
-        self.epochs = recipe.epoch_count(self.count)
-        self.steps = self.epochs * math.ceil(self.count / recipe.batch)
+        self.epochs = kind.epoch_count(self.count)
+        self.steps = self.epochs * math.ceil(self.count / kind.batch)
         self.learner = self._learner(widths, prepared(data), problem.objective, encode)
         self.untrained = self.best = Policy(
-            kind=recipe.name,
+            kind=kind.name,
             users=problem.users,
             objective=problem.objective,
             network=self.learner.network(),
             standard=standard,
             ranges=encoding.trait_ranges(problem[seen]),
-            training=recipe.options() | {"seed": seed},
+            training=kind.options() | {"seed": seed},
             source=problem.source,
         )
         self.labelled = self.held.problem.score(self.held.best)["value"]
@@ -160,12 +160,12 @@ class _Training:
     def _learner(
         self, widths: tuple[int, ...], data: Data, objective: str, encode: Callable[[Links], Array]
     ) -> Learner:
-        if isinstance(self.recipe, QNN):
-            return FidelityLearner(self.recipe, widths, data, self.seed)
-        from bitjoule.power.learning.descent import AdamLearner
+        if isinstance(self.kind, QNN):
+            return FidelityLearner(self.kind, widths, data, self.seed)
+        from bitjoule.power.methods.policies.adam import AdamLearner
 
-        recipe: Any = self.recipe
-        return AdamLearner(recipe, widths, data, self.seed, objective, self.steps, encode)
+        kind: Any = self.kind
+        return AdamLearner(kind, widths, data, self.seed, objective, self.steps, encode)
 
     def checkpoint(self) -> None:
         """Extend the histories, and keep the network if it is the best yet on held-out channels."""
@@ -183,7 +183,7 @@ class _Training:
     def run(self) -> None:
         rng = generator(self.seed, "batches")
         for _ in range(self.epochs):
-            batches = shuffled_batches(rng, self.count, self.recipe.batch)
+            batches = shuffled_batches(rng, self.count, self.kind.batch)
             for first in range(0, len(batches), _PROGRESS_BATCHES):
                 costs = self.learner.learn(batches[first : first + _PROGRESS_BATCHES])
                 if not np.isfinite(costs).all():
@@ -194,7 +194,7 @@ class _Training:
             self.checkpoint()
 
     def report(self, interrupted: bool) -> Report:
-        rivals = {self.recipe.name: self.best, "untrained": self.untrained}
+        rivals = {self.kind.name: self.best, "untrained": self.untrained}
         simple = [] if interrupted else [OnOff()]  # it may have to compile
         contenders = rivals | {
             each.name: each for each in (*simple, Selfish(), BestLink(), FullPower())
@@ -258,9 +258,9 @@ def train(
     """
     from threadpoolctl import threadpool_limits
 
-    if kind not in RECIPES:
-        raise unknown("kind of policy", kind, RECIPES)
-    recipe = RECIPES[kind](**options)
+    if kind not in KINDS:
+        raise unknown("kind of policy", kind, KINDS)
+    configured = KINDS[kind](**options)
     if isinstance(problem, str | os.PathLike):
         path, problem = problem, load(problem)
         labels = load_labels(path, problem) if labels is None else labels
@@ -275,7 +275,7 @@ def train(
         if not vouched_for:
             _check_near_optimal(problem, labels)
     with threadpool_limits(1, "blas"):  # these products are too small to share out
-        training, interrupted = _Training(recipe, problem, labels, seed, progress), False
+        training, interrupted = _Training(configured, problem, labels, seed, progress), False
         training.checkpoint()
         try:
             training.run()

@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
-from bitjoule.power.baselines import BestLink, baselines_for
-from bitjoule.power.max_min import solve_max_min
+from bitjoule.power.methods.baselines import BestLink, baselines_for
+from bitjoule.power.methods.max_min import solve_max_min
+from bitjoule.power.methods.rivals import outdo_where_unfinished
 from bitjoule.power.model import OBJECTIVES
 from bitjoule.power.problem import Problem
-from bitjoule.power.rivals import outdo_where_unfinished
 
 _TOL = 1e-6
 

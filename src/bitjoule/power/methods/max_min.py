@@ -7,7 +7,7 @@ from bitjoule.power.problem import Problem
 
 
 def solve_max_min(problem: Problem, run: Run, tol: float, max_steps: int | None = None) -> Answer:
-    from bitjoule.power.kernels.fairness import equalise
+    from bitjoule.power.kernels.bisection import equalise
     from bitjoule.power.kernels.running import run_kernel
 
     steps = max_steps or min(2000, max(10, int(1e11 / problem.users**3)))

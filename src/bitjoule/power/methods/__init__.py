@@ -1,0 +1,1 @@
+"""The methods of power control. Only their kernel modules load Numba."""

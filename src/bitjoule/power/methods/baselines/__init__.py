@@ -1,0 +1,13 @@
+"""The baselines."""
+
+from bitjoule.power.methods.baselines.method import (
+    SCA,
+    WMMSE,
+    BestLink,
+    FullPower,
+    OnOff,
+    Selfish,
+    baselines_for,
+)
+
+__all__ = ["SCA", "WMMSE", "BestLink", "FullPower", "OnOff", "Selfish", "baselines_for"]
