@@ -5,7 +5,8 @@ import tracemalloc
 import bitjoule as bj
 from benchmarks.timing import duration, header, row, timed, wall
 from bitjoule.power.methods.certified import branching
-from bitjoule.ris.kernels import precoding, search
+from bitjoule.ris.kernels import precoding
+from bitjoule.ris.methods.dual import search
 
 
 def steps():

@@ -9,9 +9,9 @@ import bitjoule as bj
 from benchmarks.peers.scripts import joint
 from bitjoule.compiled.jit import entry
 from bitjoule.compiled.lbfgs import GRADIENT, POINT
-from bitjoule.ris.kernels import reduced, search
 from bitjoule.ris.kernels.precoding import precoder_for
 from bitjoule.ris.kernels.surface import pack
+from bitjoule.ris.methods.dual import reduced, search
 from tests.truth import channels, downlink_rates, ris_rates
 
 

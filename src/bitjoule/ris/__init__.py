@@ -1,15 +1,15 @@
 """Precoders and phase shifts for a reconfigurable intelligent surface."""
 
-from bitjoule.ris.alternating import AO, WMMSE
 from bitjoule.ris.api import compare, evaluate, load_result, solve
-from bitjoule.ris.dnn import DNN
-from bitjoule.ris.dual import Dual
-from bitjoule.ris.gmlb import GMLB, GMML, DualGMLB, UnregulatedGMLB
 from bitjoule.ris.loading import load, load_states
+from bitjoule.ris.methods.ablations import NoRIS, Random, RandomPhases, Rounded, Trusting
+from bitjoule.ris.methods.alternating.method import AO, WMMSE
+from bitjoule.ris.methods.dnn.method import DNN
+from bitjoule.ris.methods.dual.method import Dual
+from bitjoule.ris.methods.gmlb.method import GMLB, GMML, DualGMLB, UnregulatedGMLB
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios import geometric, moving, rician
-from bitjoule.ris.simple import NoRIS, Random, RandomPhases, Rounded, Trusting
 
 __all__ = [
     "AO",

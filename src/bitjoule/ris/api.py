@@ -10,15 +10,15 @@ from bitjoule.core.family import Family, MethodLike
 from bitjoule.core.method import Method
 from bitjoule.core.result import Evaluation
 from bitjoule.fields import whole_number
-from bitjoule.ris.alternating import AO, WMMSE
-from bitjoule.ris.dnn import DNN
-from bitjoule.ris.dual import Dual
-from bitjoule.ris.gmlb import GMLB, GMML, DualGMLB, UnregulatedGMLB
 from bitjoule.ris.loading import load
+from bitjoule.ris.methods.ablations import NoRIS, Random, RandomPhases, Rounded, Trusting
+from bitjoule.ris.methods.alternating.method import AO, WMMSE
+from bitjoule.ris.methods.dnn.method import DNN
+from bitjoule.ris.methods.dual.method import Dual
+from bitjoule.ris.methods.gmlb.method import GMLB, GMML, DualGMLB, UnregulatedGMLB
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios import geometric, moving, rician
-from bitjoule.ris.simple import NoRIS, Random, RandomPhases, Rounded, Trusting
 from bitjoule.ris.uncertainty import DRAWS
 
 _METHODS: tuple[type[Method], ...] = (

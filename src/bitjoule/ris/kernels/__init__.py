@@ -1,1 +1,1 @@
-"""The compiled parts of the RIS methods. Importing anything here loads Numba."""
+"""The kernels that several RIS methods share. Importing anything here loads Numba."""

@@ -10,7 +10,7 @@ import optax
 
 from bitjoule import neural
 from bitjoule.fields import Array
-from bitjoule.ris.learned.forms import as_complex, channel, downlink_rate, unit
+from bitjoule.ris.methods.gmlb.forms import as_complex, channel, downlink_rate, unit
 from bitjoule.ris.model import Links
 
 

@@ -11,14 +11,14 @@ from bitjoule.compiled.lbfgs import Climber, new_climber
 from bitjoule.compiled.simd import padded
 from bitjoule.core.method import Answer, Run
 from bitjoule.fields import Array
-from bitjoule.ris.kernels import discrete
-from bitjoule.ris.kernels.annealing import States, new_states
 from bitjoule.ris.kernels.precoding import precoder_for
-from bitjoule.ris.kernels.race import FINALISTS, Samples, race
-from bitjoule.ris.kernels.reduced import Model
-from bitjoule.ris.kernels.starts import Plan, Search
 from bitjoule.ris.kernels.surface import IDEAL, new_surface
 from bitjoule.ris.kernels.uplink import new_uplink
+from bitjoule.ris.methods.dual import discrete
+from bitjoule.ris.methods.dual.annealing import States, new_states
+from bitjoule.ris.methods.dual.race import FINALISTS, Samples, race
+from bitjoule.ris.methods.dual.reduced import Model
+from bitjoule.ris.methods.dual.starts import Plan, Search
 from bitjoule.ris.problem import Problem
 
 _NO_COST = np.array([[0.0, 1.0]])

@@ -8,7 +8,7 @@ import numpy as np
 from bitjoule.core.method import Answer, Method, Run
 from bitjoule.fields import Array
 from bitjoule.ris.draws import random_phases, random_precoder
-from bitjoule.ris.dual import EVERYTHING, Dual
+from bitjoule.ris.methods.dual.method import EVERYTHING, Dual
 from bitjoule.ris.problem import Problem
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from bitjoule.compiled.control import new_control
 from bitjoule.compiled.lbfgs import new_climber
 from bitjoule.core.method import Answer, Run, Status
-from bitjoule.ris.kernels.annealing import new_states
-from bitjoule.ris.kernels.robust import Designs, improve, new_sampled
-from bitjoule.ris.kernels.search import costs, loss_law, search, states_of
 from bitjoule.ris.kernels.surface import new_surface
+from bitjoule.ris.methods.dual.annealing import new_states
+from bitjoule.ris.methods.dual.robust import Designs, improve, new_sampled
+from bitjoule.ris.methods.dual.search import costs, loss_law, search, states_of
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.uncertainty import noise_draws
 

@@ -15,8 +15,6 @@ from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE, Climber, ascent
 from bitjoule.compiled.simd import abs2, conj, fma, lanes, load, padded, store, total, zeros
 from bitjoule.compiled.vectors import get, put, squared
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.annealing import States, annealing, round_phases
-from bitjoule.ris.kernels.reduced import set_power_gradient, spent_power, tau_for
 from bitjoule.ris.kernels.surface import (
     Surface,
     form_channel,
@@ -26,6 +24,8 @@ from bitjoule.ris.kernels.surface import (
     pull_back,
     set_phases,
 )
+from bitjoule.ris.methods.dual.annealing import States, annealing, round_phases
+from bitjoule.ris.methods.dual.reduced import set_power_gradient, spent_power, tau_for
 from bitjoule.ris.model import Links
 
 

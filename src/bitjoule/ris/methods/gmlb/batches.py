@@ -13,8 +13,8 @@ from bitjoule.core.seeds import generator
 from bitjoule.fields import Array
 from bitjoule.precision import full_precision
 from bitjoule.ris.draws import random_phases
-from bitjoule.ris.learned.forms import channel, single_precision
-from bitjoule.ris.learned.meta import Recipe, State, begin, epoch
+from bitjoule.ris.methods.gmlb.forms import channel, single_precision
+from bitjoule.ris.methods.gmlb.meta import Recipe, State, begin, epoch
 from bitjoule.ris.model import Links
 from bitjoule.ris.problem import Problem
 

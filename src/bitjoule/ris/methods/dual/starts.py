@@ -12,7 +12,7 @@ from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.lbfgs import POINT, Climber
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.reduced import Model, climb, first_user, spent_power, tau_for
+from bitjoule.ris.methods.dual.reduced import Model, climb, first_user, spent_power, tau_for
 
 FRESH_STARTS = 6
 

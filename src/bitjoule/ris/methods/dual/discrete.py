@@ -6,9 +6,11 @@ from typing import NamedTuple
 from bitjoule.compiled.control import Control, record, uniform
 from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.lbfgs import POINT, Climber
-from bitjoule.ris.kernels.annealing import States, annealing, round_phases
-from bitjoule.ris.kernels.race import racing
-from bitjoule.ris.kernels.reduced import (
+from bitjoule.ris.kernels.surface import form_channel
+from bitjoule.ris.kernels.uplink import weighted_rate
+from bitjoule.ris.methods.dual.annealing import States, annealing, round_phases
+from bitjoule.ris.methods.dual.race import racing
+from bitjoule.ris.methods.dual.reduced import (
     PHASES_FIXED,
     Model,
     climb,
@@ -16,9 +18,7 @@ from bitjoule.ris.kernels.reduced import (
     served_users,
     set_amplitudes,
 )
-from bitjoule.ris.kernels.starts import Plan, Search
-from bitjoule.ris.kernels.surface import form_channel
-from bitjoule.ris.kernels.uplink import weighted_rate
+from bitjoule.ris.methods.dual.starts import Plan, Search
 
 _TURNS = 6
 

@@ -11,7 +11,7 @@ from bitjoule.core.seeds import generator
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
 from bitjoule.precision import full_precision
-from bitjoule.ris.gmlb import at_full_power
+from bitjoule.ris.methods.gmlb.method import at_full_power
 from bitjoule.ris.problem import Problem
 
 _TRAINING_ENTRIES = 2**24  # it trains on as many of the first samples as fit in this
@@ -56,8 +56,8 @@ class DNN(Method):
     def train(self, problem: Problem, run: Run) -> Method:
         import jax
 
-        from bitjoule.ris.learned import direct
-        from bitjoule.ris.learned.forms import single_precision
+        from bitjoule.ris.methods.dnn import network
+        from bitjoule.ris.methods.gmlb.forms import single_precision
 
         count, widths = (
             min(len(problem), max(1, _TRAINING_ENTRIES // problem.entries)),
@@ -68,9 +68,9 @@ class DNN(Method):
             widths, lambda shape: rng.uniform(-1, 1, shape).astype(np.float32)
         )
         rate = self.rate or min(1e-3, 0.6 / widths[0])  # wide inputs need shorter steps
-        scales, links = direct.input_scales(links), jax.device_put(links)
+        scales, links = network.input_scales(links), jax.device_put(links)
         adam, checkpoints, status = (
-            direct.optimiser(rate, self.steps).init(layers),
+            network.optimiser(rate, self.steps).init(layers),
             [layers],
             Status.BUDGET,
         )
@@ -82,13 +82,13 @@ class DNN(Method):
                 [rng.choice(count, min(self.batch, count), replace=False) for _ in range(stretch)]
             )
             steps = 0 if run.stop[0] else min(stretch, self.steps - first)
-            trained, adam = direct.train(
+            trained, adam = network.train(
                 rate, self.steps, layers, adam, scales, links, batches, steps
             )
             if run.stop[0]:
                 break
             if not np.isfinite(
-                direct.rates(trained, scales, jax.tree.map(lambda part: part[:1], links))
+                network.rates(trained, scales, jax.tree.map(lambda part: part[:1], links))
             ).all():
                 status = Status.DIVERGED
                 break
@@ -112,16 +112,16 @@ class _Trained(Method):
 
     @full_precision()
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        from bitjoule.ris.learned import direct
-        from bitjoule.ris.learned.forms import single_precision
+        from bitjoule.ris.methods.dnn import network
+        from bitjoule.ris.methods.gmlb.forms import single_precision
 
         links, count = single_precision(problem, self.size), len(problem)
         precoder, phases = (
             np.asarray(each)[:count]
-            for each in direct.design(self.checkpoints[-1], self.scales, links)
+            for each in network.design(self.checkpoints[-1], self.scales, links)
         )
         history = [
-            np.asarray(direct.rates(each, self.scales, links), float)[:count]
+            np.asarray(network.rates(each, self.scales, links), float)[:count]
             for each in self.checkpoints
             if run.history
         ]

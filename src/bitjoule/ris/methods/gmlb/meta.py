@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import optax
 
 from bitjoule import neural
-from bitjoule.ris.learned.forms import Whole, channel
+from bitjoule.ris.methods.gmlb.forms import Whole, channel
 from bitjoule.ris.model import Links
 
 

@@ -23,7 +23,7 @@ class _Alternating(Method):
         self, problem: Problem, run: Run, precoder_steps: int, phase_steps: int
     ) -> Answer:
         from bitjoule.compiled.control import new_control
-        from bitjoule.ris.kernels.alternating import Schedule, alternate, new_turns
+        from bitjoule.ris.methods.alternating.rounds import Schedule, alternate, new_turns
 
         count, links, phases = len(problem), problem.links(), random_phases(problem, run.seed)
         turns = new_turns(

@@ -57,11 +57,11 @@ class Dual(Method):
     def __call__(self, problem: Problem, run: Run) -> Answer:
         starts = self._effort(problem)[0] if run.start is None else self.starts or 2
         if "csi_error" in problem.demands():
-            from bitjoule.ris.kernels.hedging import hedge
+            from bitjoule.ris.methods.dual.hedging import hedge
 
             answer = hedge(problem, run, starts, self.steps, self.tol)
         else:
-            from bitjoule.ris.kernels.search import search
+            from bitjoule.ris.methods.dual.search import search
 
             answer = search(problem, run, starts, self.steps, self.tol, problem.users)
         return no_worse_than_start(problem, run, answer)

@@ -11,7 +11,8 @@ from bitjoule.compiled.lbfgs import POINT, Climber
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.core.method import Status
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.reduced import (
+from bitjoule.ris.kernels.surface import pack
+from bitjoule.ris.methods.dual.reduced import (
     POWER_STEP,
     Model,
     climb,
@@ -20,8 +21,7 @@ from bitjoule.ris.kernels.reduced import (
     set_amplitudes,
     tau_for,
 )
-from bitjoule.ris.kernels.starts import FRESH_STARTS, Plan, Search, propose
-from bitjoule.ris.kernels.surface import pack
+from bitjoule.ris.methods.dual.starts import FRESH_STARTS, Plan, Search, propose
 from bitjoule.ris.model import Links
 
 FINALISTS = 3

@@ -83,12 +83,12 @@ class GMLB(Method):
         return self.epochs * self.inner_steps * (1e-5 + 1e-9 * self._numbers(problem))
 
     def chunk(self, problem: Problem) -> int:
-        from bitjoule.ris.learned.batches import batch_size
+        from bitjoule.ris.methods.gmlb.batches import batch_size
 
         return batch_size(self._numbers(problem), problem.users)
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        from bitjoule.ris.learned import batches, forms, meta
+        from bitjoule.ris.methods.gmlb import batches, forms, meta
 
         settings: dict[str, Any] = {name: getattr(self, name) for name in meta.Recipe._fields[1:]}
         recipe = meta.Recipe(getattr(forms, self.form)(self._power(problem)), **settings)

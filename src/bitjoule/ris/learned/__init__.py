@@ -1,1 +1,0 @@
-"""The JAX side of the learning methods. Importing anything here loads JAX."""

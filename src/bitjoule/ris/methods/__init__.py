@@ -1,0 +1,1 @@
+"""The RIS methods. Each loads Numba or JAX only when it runs."""

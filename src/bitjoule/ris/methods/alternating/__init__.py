@@ -1,0 +1,1 @@
+"""The classical baselines, and their kernel."""

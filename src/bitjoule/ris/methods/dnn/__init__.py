@@ -1,0 +1,1 @@
+"""The deep-learning baseline, on JAX."""
