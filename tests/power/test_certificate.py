@@ -91,8 +91,8 @@ def test_the_bound_holds_when_the_search_is_cut_short(objective, seed, boxes, to
 @entry
 def _search_from_nothing(net, tree, control, samples, boxes):
     load_sample(net, samples, 0)
-    best, proven, _ = branching._search(net, tree, control, 1e-30, 1e-6, boxes)
-    samples.bound[0] = max(best, proven)
+    outcome = branching.search(net, tree, control, 1e-30, 1e-6, boxes)
+    samples.bound[0] = max(outcome.best, outcome.bound)
 
 
 @pytest.mark.parametrize("objective", ["wsee", "sum-rate"])

@@ -1,8 +1,7 @@
-"""One network in a kernel: its value, the price of interference, and a link's best response.
+"""One network in a kernel: its interference, its prices and its value.
 
-Link i earns φ_i(p, I) = w_i ln(1 + a_i p / I) / D_i(p) and pays toll_i · p. That is `wsee`; with
-D = 1 it is the sum rate; and `gee` is at most t when the sum rate with tolls t·mu stays under
-t·Σ p_circuit.
+Link i earns φ_i(p, I) = w_i ln(1 + a_i p / I) / D_i(p). That is `wsee`, and with D = 1 the sum
+rate. `gee` is at most t when the sum rate, less the price t·mu on power, stays under t·Σ p_circuit.
 """
 
 import math
@@ -13,47 +12,62 @@ import numpy as np
 from bitjoule.compiled.control import row_of
 from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.simd import fma, load, padded, store
+from bitjoule.errors import unknown
 from bitjoule.fields import Array
-from bitjoule.power.model import OBJECTIVES
+from bitjoule.power.kernels.rows import (
+    BEST,
+    CONSUMPTION_PRICE,
+    GAIN,
+    INTERFERENCE,
+    MU,
+    P_CIRCUIT,
+    P_MAX,
+    PARAMETER_ROWS,
+    POWER,
+    STATE_ROWS,
+    TRUE_MU,
+    TRUE_P_CIRCUIT,
+    WEIGHT,
+)
 
 LANES = 4
-WSEE, GEE, WMEE, SUM_RATE = range(len(OBJECTIVES))
-
-# Rows of Network.table. MU and CIRCUIT make D; DRAW and IDLE are the true consumption.
-OWN, WEIGHT, LIMIT, MU, CIRCUIT, DRAW, IDLE, TOLL = range(8)
-POWER, BEST, ALONE, INTERFERENCE, HARM = range(8, 13)  # the point at hand, the incumbent, …
-SCRATCH = 13
+WSEE, GEE, WMEE, SUM_RATE = range(4)
+_CODES = {"wsee": WSEE, "gee": GEE, "wmee": WMEE, "sum-rate": SUM_RATE}
+_IN_REGISTERS = 24  # links. Up to here a product keeps its sums in registers.
 
 
 class Network(NamedTuple):
     size: int
     objective: int
     accuracy: float  # of a best response, relative
-    table: Array
-    into: Array  # b_ij at [i, j]: what receiver i hears
+    parameters: Array  # see rows.py
+    state: Array
+    into: Array  # b_ij at [i, j]: what receiver i picks up
     out_of: Array  # b_ij at [j, i]: whom transmitter j disturbs
 
 
 def new_network(size: int, objective: str, tol: float) -> Network:
+    if objective not in _CODES:
+        raise unknown("objective for this method", objective, _CODES)
     length = padded(size, LANES)
-    table, cross = np.zeros((SCRATCH + 12, length)), np.zeros((2, size, length))
-    table[CIRCUIT] = 1  # so that the padding divides safely
-    return Network(
-        size,
-        OBJECTIVES.index(objective),
-        min(1e-3, 0.3 * math.sqrt(tol)),
-        table,
-        cross[0],
-        cross[1],
-    )
+    parameters = np.zeros((PARAMETER_ROWS, length))
+    parameters[P_CIRCUIT] = 1  # so that the padding divides safely
+    state = np.zeros((STATE_ROWS, length))
+    into, out_of = np.zeros((size, length)), np.zeros((size, length))
+    accuracy = min(1e-3, 0.3 * math.sqrt(tol))
+    return Network(size, _CODES[objective], accuracy, parameters, state, into, out_of)
 
 
 class Samples(NamedTuple):
-    """The problem's fields, each with 1 or S samples, and the answers."""
+    """The problem's fields, each with 1 or S samples, and then the answers."""
 
     gains: Array
-    fields: Array  # (5, 1 or S, L): noise, p_max, mu, p_circuit, weights
-    power: Array
+    noise: Array
+    p_max: Array
+    mu: Array
+    p_circuit: Array
+    weights: Array  # times the bandwidth
+    power: Array  # on entry a start, for the kernels that take one
     bound: Array
     converged: Array
 
@@ -61,22 +75,42 @@ class Samples(NamedTuple):
 @inner
 def load_sample(net: Network, samples: Samples, s: int) -> bool:
     """Set up sample s. A link that cannot earn gets the limit 0. Returns whether any can."""
-    t, gains, any_live = net.table, row_of(samples.gains, s), False
-    fields = samples.fields[:, min(s, samples.fields.shape[1] - 1)]
+    link, state = net.parameters, net.state
+    gains, noise = row_of(samples.gains, s), row_of(samples.noise, s)
+    p_max, weights = row_of(samples.p_max, s), row_of(samples.weights, s)
+    mu, p_circuit = row_of(samples.mu, s), row_of(samples.p_circuit, s)
     divides = net.objective in (WSEE, WMEE)
+    any_live = False
     for i in range(net.size):
-        inverse = 1 / fields[0, i]
+        inverse = 1 / noise[i]
         for j in range(net.size):
             net.into[i, j] = net.out_of[j, i] = gains[i, j] * inverse if i != j else 0.0
-        live = gains[i, i] * inverse > 1e-200 and fields[1, i] > 0 and fields[4, i] > 0
+        live = gains[i, i] * inverse > 1e-200 and p_max[i] > 0 and weights[i] > 0
         any_live |= live
-        t[OWN, i] = gains[i, i] * inverse if live else 1.0
-        t[WEIGHT, i] = fields[4, i] / math.log(2) if live else 1.0
-        t[LIMIT, i] = fields[1, i] if live else 0.0
-        t[DRAW, i], t[IDLE, i], t[TOLL, i], t[BEST, i] = fields[2, i], fields[3, i], 0.0, 0.0
-        t[MU, i] = fields[2, i] if divides and live else 0.0
-        t[CIRCUIT, i] = fields[3, i] if divides and live else 1.0
+        link[GAIN, i] = gains[i, i] * inverse if live else 1.0
+        link[WEIGHT, i] = weights[i] / math.log(2) if live else 1.0
+        link[P_MAX, i] = p_max[i] if live else 0.0
+        link[MU, i] = mu[i] if divides and live else 0.0
+        link[P_CIRCUIT, i] = p_circuit[i] if divides and live else 1.0
+        link[TRUE_MU, i] = mu[i]
+        link[TRUE_P_CIRCUIT, i] = p_circuit[i]
+        state[CONSUMPTION_PRICE, i] = state[BEST, i] = 0.0
     return any_live
+
+
+@inline
+def start_from(net: Network, powers: Array) -> None:
+    """Set POWER, within the limits."""
+    for i in range(net.size):
+        net.state[POWER, i] = min(max(powers[i], 0.0), net.parameters[P_MAX, i])
+
+
+@inline
+def store_answer(net: Network, samples: Samples, s: int, bound: float, converged: bool) -> None:
+    for i in range(net.size):
+        samples.power[s, i] = net.state[BEST, i]
+    samples.bound[s] = bound
+    samples.converged[s] = converged
 
 
 @inline
@@ -84,161 +118,102 @@ def log1p(x: float) -> float:
     """As accurate as the certificate needs, and twice as fast as the library's."""
     if x > 1e-2:
         return math.log(1 + x)
-    return x * (
-        1
-        - x * (1 / 2 - x * (1 / 3 - x * (1 / 4 - x * (1 / 5 - x * (1 / 6 - x * (1 / 7 - x / 8))))))
-    )
+    tail = 1 / 5 - x * (1 / 6 - x * (1 / 7 - x / 8))
+    return x * (1 - x * (1 / 2 - x * (1 / 3 - x * (1 / 4 - x * tail))))
 
 
 @inline
 def copy(net: Network, into: int, source: int) -> None:
-    for i in range(0, net.table.shape[1], LANES):
-        store(net.table, (into, i), load(net.table, (source, i)))
+    for i in range(0, net.state.shape[1], LANES):
+        store(net.state, (into, i), load(net.state, (source, i)))
 
 
 @inline
 def _product(
     net: Network, matrix: Array, into: int, source: int, base: float, share: float
 ) -> None:
-    """table[into] = base + share · TOLL + table[source] · matrix."""
-    t = net.table
-    small = net.size <= 24  # then sums stay in registers; else rows are read in order, or skipped
-    for i in range(0, t.shape[1], LANES):
-        row = fma(load(t, (TOLL, i)), share, base)
-        for j in range(net.size if small else 0):
-            row = fma(load(matrix, (j, i)), t[source, j], row)
-        store(t, (into, i), row)
-    for j in range(0 if small else net.size):
-        factor = t[source, j]
-        for i in range(0, t.shape[1] if factor else 0, LANES):
-            store(t, (into, i), fma(load(matrix, (j, i)), factor, load(t, (into, i))))
+    """state[into] = base + share · CONSUMPTION_PRICE + state[source] · matrix."""
+    state = net.state
+    small = net.size <= _IN_REGISTERS
+    for i in range(0, state.shape[1], LANES):
+        row = fma(load(state, (CONSUMPTION_PRICE, i)), share, base)
+        if small:
+            for j in range(net.size):
+                row = fma(load(matrix, (j, i)), state[source, j], row)
+        store(state, (into, i), row)
+    if small:
+        return
+    for j in range(net.size):  # reads the matrix in order, and skips the links that are off
+        factor = state[source, j]
+        if factor:
+            for i in range(0, state.shape[1], LANES):
+                store(state, (into, i), fma(load(matrix, (j, i)), factor, load(state, (into, i))))
 
 
 @inline
-def interfere(net: Network, into: int, power: int) -> None:
+def sum_interference(net: Network, into: int, power: int) -> None:
     """I_i = 1 + Σ_j b_ij p_j."""
     _product(net, net.out_of, into, power, 1.0, 0.0)
 
 
 @inline
-def charge(net: Network, into: int, harm: int) -> None:
-    """π_k = toll_k + Σ_i b_ik c_i."""
-    _product(net, net.into, into, harm, 0.0, 1.0)
+def sum_prices(net: Network, into: int, interference_price: int) -> None:
+    """π_k = t·mu_k + Σ_i b_ik c_i."""
+    _product(net, net.into, into, interference_price, 0.0, 1.0)
 
 
 @inline
-def harm(
-    weight: float, own: float, mu: float, circuit: float, power: float, interference: float
+def interference_price(
+    weight: float, gain: float, mu: float, p_circuit: float, power: float, interference: float
 ) -> float:
     """c = −∂φ/∂I, for numbers or vectors."""
-    signal = own * power
-    return weight * signal / (interference * (interference + signal) * (mu * power + circuit))
+    signal = gain * power
+    return weight * signal / (interference * (interference + signal) * (mu * power + p_circuit))
 
 
 @inline
-def link_harm(net: Network, i: int, power: float, interference: float) -> float:
-    t = net.table
-    return harm(t[WEIGHT, i], t[OWN, i], t[MU, i], t[CIRCUIT, i], power, interference)
+def link_price(net: Network, i: int, power: float, interference: float) -> float:
+    """Link i's `interference_price`."""
+    link = net.parameters
+    return interference_price(
+        link[WEIGHT, i], link[GAIN, i], link[MU, i], link[P_CIRCUIT, i], power, interference
+    )
+
+
+@inline
+def link_value(net: Network, i: int, power: float, interference: float) -> float:
+    """φ_i(p, I)."""
+    link = net.parameters
+    rate = link[WEIGHT, i] * log1p(link[GAIN, i] * power / interference)
+    return rate / (link[MU, i] * power + link[P_CIRCUIT, i])
 
 
 @inner
 def value(net: Network, power: int) -> float:
     """The objective at a row of powers. Leaves their INTERFERENCE."""
-    t, earned, consumed, least = net.table, 0.0, 0.0, math.inf
-    interfere(net, INTERFERENCE, power)
+    link, state = net.parameters, net.state
+    earned = consumed = 0.0
+    least = math.inf
+    sum_interference(net, INTERFERENCE, power)
     for i in range(net.size):
-        p = t[power, i]
-        own = (
-            t[WEIGHT, i]
-            * log1p(t[OWN, i] * p / t[INTERFERENCE, i])
-            / (t[MU, i] * p + t[CIRCUIT, i])
-        )
+        p = state[power, i]
+        own = link_value(net, i, p, state[INTERFERENCE, i])
         earned += own
-        consumed += t[DRAW, i] * p + t[IDLE, i]
-        least = min(least, own) if t[LIMIT, i] > 0 else least
-    return least if net.objective == WMEE else earned / consumed if net.objective == GEE else earned
+        consumed += link[TRUE_MU, i] * p + link[TRUE_P_CIRCUIT, i]
+        if link[P_MAX, i] > 0:
+            least = min(least, own)
+    if net.objective in (WSEE, SUM_RATE):
+        return earned
+    if net.objective == GEE:
+        return earned / consumed
+    return least if net.objective == WMEE else math.nan
 
 
 @inline
-def set_tolls(net: Network, efficiency: float) -> float:
+def price_consumption(net: Network, efficiency: float) -> float:
     """Dinkelbach's prices for `gee`. Returns the sum that the priced rate must beat."""
     fixed = 0.0
     for i in range(net.size):
-        net.table[TOLL, i] = efficiency * net.table[DRAW, i]
-        fixed += efficiency * net.table[IDLE, i]
+        net.state[CONSUMPTION_PRICE, i] = efficiency * net.parameters[TRUE_MU, i]
+        fixed += efficiency * net.parameters[TRUE_P_CIRCUIT, i]
     return fixed
-
-
-@inner
-def respond(
-    net: Network,
-    k: int,
-    quiet: float,
-    loud: float,
-    price: float,
-    low: float,
-    high: float,
-    guess: float,
-) -> tuple[float, float, float]:
-    """Maximise φ_k(p, I) − price·p on [low, high], where it has one peak.
-
-    With quiet < loud, I is whichever in that range pushes the peak furthest up. Returns the
-    maximiser, a bound on its error, and an upper bound on the maximum.
-    """
-    t = net.table
-    weight, mu, circuit = t[WEIGHT, k], t[MU, k], t[CIRCUIT, k]
-    near, far, cost = quiet / t[OWN, k], loud / t[OWN, k], price / weight
-    if mu == 0:
-        p = min(max(1 / (cost * circuit) - near, low), high)
-        return p, 0.0, weight * (log1p(p / near) / circuit - cost * p)
-    p, under, over, below, above = min(max(guess, low), high), low, high, False, False
-    for step in range(1200):
-        s = min(max(mu * p * p / circuit, near), far) if far > near else near
-        q, consumed = p + s, mu * p + circuit
-        earned = log1p(p * (1 / s)) * (1 / consumed)  # both divisions then run beside the logarithm
-        y = q * (mu * earned + cost * consumed)  # the slope is weight · (1 − y) / (q · consumed)
-        top = weight * (earned - cost * p)
-        if y < 1:
-            under, below = p, True
-        else:
-            over, above = p, True
-        if (y < 1 and p >= high) or (y >= 1 and p <= low):
-            return p, 0.0, top
-        move = q * (1 - y) / (y + 2 * cost * mu * q * q)
-        error = abs(move) if step < 20 else over - under
-        if error <= net.accuracy * q and error * mu <= net.accuracy * consumed:
-            return (
-                min(max(p + move, under), over),
-                error,
-                top + weight * abs(1 - y) * error / (q * consumed),
-            )
-        p += move
-        if step >= 19 or not under < p < over:
-            if p >= over and not above:
-                p = high
-            elif p <= under and not below:
-                p = low
-            else:  # halve the bracket, on a scale that crosses many decades quickly
-                p = (
-                    math.sqrt((under + near) * (over + near)) - near
-                    if over > 4 * (under + near)
-                    else 0.5 * (under + over)
-                )
-    return p, high - low, math.inf
-
-
-@inner
-def go_alone(net: Network) -> None:
-    """Each link's best power without interference, as ALONE and as POWER."""
-    t = net.table
-    for k in range(net.size):
-        ratio = t[OWN, k] * t[CIRCUIT, k] / t[MU, k] if t[MU, k] > 0 else 0.0
-        guess = (math.sqrt(2 * ratio) + ratio / (1.5 + 0.8 * log1p(ratio))) / t[OWN, k]
-        t[ALONE, k] = t[POWER, k] = respond(net, k, 1.0, 1.0, 0.0, 0.0, t[LIMIT, k], guess)[0]
-
-
-@inline
-def deliver(net: Network, samples: Samples, s: int, bound: float, converged: bool) -> None:
-    for i in range(net.size):
-        samples.power[s, i] = net.table[BEST, i]
-    samples.bound[s], samples.converged[s] = bound, converged

@@ -13,6 +13,11 @@ from bitjoule.power.problem import Problem
 _HISTORY = 2000
 
 
+def _own_copy(array: Array) -> Array:
+    """Always of one Numba type, so that a kernel is compiled once."""
+    return np.array(array, float, order="C")
+
+
 def run_kernel(
     problem: Problem,
     run: Run,
@@ -21,20 +26,19 @@ def run_kernel(
     start: Array | None = None,
 ) -> Answer:
     count, size = len(problem), problem.users
-    given = [problem.stacked(name) for name in ("noise", "p_max", "mu", "p_circuit")]
-    given.append(problem.stacked("weights") * problem.stacked("bandwidth")[:, None])
-    fields = np.empty((5, max(map(len, given)), size))
-    for row, array in zip(fields, given, strict=True):
-        row[:] = array
-    power = np.empty((count, size)) if start is None else np.array(start, float, order="C")
+    power = np.empty((count, size)) if start is None else _own_copy(start)
     samples = Samples(
-        np.array(problem.stacked("gains"), order="C"),
-        fields,
-        power,
-        np.empty(count),
-        np.empty(count, bool),
+        gains=_own_copy(problem.stacked("gains")),
+        noise=_own_copy(problem.stacked("noise")),
+        p_max=_own_copy(problem.stacked("p_max")),
+        mu=_own_copy(problem.stacked("mu")),
+        p_circuit=_own_copy(problem.stacked("p_circuit")),
+        weights=_own_copy(problem.stacked("weights") * problem.stacked("bandwidth")[:, None]),
+        power=power,
+        bound=np.empty(count),
+        converged=np.empty(count, bool),
     )
-    control = new_control(run.stop, count, _HISTORY * run.history)
+    control = new_control(run.stop, count, _HISTORY if run.history else 0)
     call(new_network(size, problem.objective, tol), control, samples)
     status = np.where(samples.converged, int(Status.CONVERGED), int(Status.BUDGET))
     return Answer((power,), status, samples.bound, control.history)

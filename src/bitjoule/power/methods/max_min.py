@@ -7,7 +7,7 @@ from bitjoule.power.problem import Problem
 
 
 def solve_max_min(problem: Problem, run: Run, tol: float, max_steps: int | None = None) -> Answer:
-    from bitjoule.power.kernels.bisection import equalise
+    from bitjoule.power.kernels.bisection import bisect_max_min
     from bitjoule.power.kernels.running import run_kernel
 
     steps = max_steps or min(2000, max(10, int(1e11 / problem.users**3)))
@@ -15,5 +15,5 @@ def solve_max_min(problem: Problem, run: Run, tol: float, max_steps: int | None 
         problem,
         run,
         tol,
-        lambda net, *rest: equalise(net, np.zeros_like(net.into), *rest, tol, steps),
+        lambda net, *rest: bisect_max_min(net, np.zeros_like(net.into), *rest, tol, steps),
     )

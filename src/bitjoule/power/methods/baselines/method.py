@@ -1,13 +1,16 @@
 """The baselines. Each is scored on the problem's objective, whatever it aims at itself."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
+from bitjoule.errors import unknown
 from bitjoule.fields import Array
 from bitjoule.power import model
+from bitjoule.power.methods.objectives import TUNED
 from bitjoule.power.problem import Problem
 
 _EXHAUSTIVE = 16
@@ -15,21 +18,22 @@ _EXHAUSTIVE = 16
 
 @dataclass(frozen=True, kw_only=True)
 class _Baseline(Method):
-    honours: ClassVar[frozenset[str]] = frozenset(model.OBJECTIVES)
+    honours: ClassVar[frozenset[str]] = frozenset(TUNED)
 
     def seconds(self, problem: Problem) -> float:
         return 1e-8 * problem.entries
 
 
 def _run(
-    kernel: str, problem: Problem, run: Run, *options: Any, start: Array | None = None
+    kernel: Callable[..., None],
+    problem: Problem,
+    run: Run,
+    *options: float,
+    start: Array | None = None,
 ) -> Answer:
     from bitjoule.power.kernels.running import run_kernel
-    from bitjoule.power.methods.baselines import kernels
 
-    answer = run_kernel(
-        problem, run, 1e-6, lambda *work: getattr(kernels, kernel)(*work, *options), start
-    )
+    answer = run_kernel(problem, run, 1e-6, lambda *work: kernel(*work, *options), start)
     return answer._replace(bound=None)
 
 
@@ -52,7 +56,9 @@ class SCA(_Iterative):
     honours: ClassVar[frozenset[str]] = _Baseline.honours - {"wmee"}  # a minimum is not smooth
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        return _run("approximate", problem, run, self.iterations, self.tol)
+        from bitjoule.power.methods.baselines.sca import sca
+
+        return _run(sca, problem, run, self.iterations, self.tol)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +71,9 @@ class WMMSE(_Iterative):
     name: ClassVar[str] = "wmmse"
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        return _run("minimise_errors", problem, run, self.iterations, self.tol)
+        from bitjoule.power.methods.baselines.wmmse import wmmse
+
+        return _run(wmmse, problem, run, self.iterations, self.tol)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,8 +107,10 @@ class BestLink(_Baseline):
         earned = links.weights * np.log1p(links.own * caps)
         if problem.objective == "gee":
             earned /= links.mu * caps + links.p_circuit.sum(-1, keepdims=True)
-        elif problem.objective != "sum-rate":
+        elif problem.objective in ("wsee", "wmee"):
             earned = model.efficiencies(np, links, caps, earned)
+        elif problem.objective != "sum-rate":
+            raise unknown("objective for this method", problem.objective, TUNED)
         return Answer((np.where(np.arange(problem.users) == earned.argmax(-1)[:, None], caps, 0),))
 
 
@@ -111,16 +121,14 @@ class OnOff(_Baseline):
     name: ClassVar[str] = "on-off"
 
     def seconds(self, problem: Problem) -> float:
-        return (
-            2e-9
-            * problem.entries
-            * (2**problem.users if problem.users <= _EXHAUSTIVE else problem.users)
-        )
+        patterns = 2**problem.users if problem.users <= _EXHAUSTIVE else problem.users
+        return 2e-9 * problem.entries * patterns
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        return _run(
-            "switch", problem, run, problem.users <= _EXHAUSTIVE, start=problem.caps()
-        )._replace(history=None)
+        from bitjoule.power.methods.baselines.on_off import on_off
+
+        answer = _run(on_off, problem, run, problem.users <= _EXHAUSTIVE, start=problem.caps())
+        return answer._replace(history=None)
 
 
 BASELINES = (SCA, WMMSE, OnOff, Selfish, BestLink, FullPower)

@@ -1,145 +1,179 @@
 """What can be said about the optimum inside a box of powers. docs/certificate.md derives it."""
 
+import enum
 import math
 
 from bitjoule.compiled.jit import inline, inner
 from bitjoule.fields import Array
-from bitjoule.power.kernels.network import (
-    CIRCUIT,
-    LIMIT,
+from bitjoule.power.kernels.network import Network, link_price, log1p, sum_interference, sum_prices
+from bitjoule.power.kernels.response import best_response
+from bitjoule.power.kernels.rows import (
+    ANCHOR,
+    GAIN,
+    INTERFERENCE_MAX,
+    INTERFERENCE_MIN,
+    INTERFERENCE_PRICE_MAX,
+    INTERFERENCE_PRICE_MIN,
     MU,
-    OWN,
-    SCRATCH,
+    MULTIPLIER,
+    P_CIRCUIT,
+    P_MAX,
+    POWER_MAX,
+    POWER_MIN,
+    POWER_PRICE,
+    POWER_PRICE_MAX,
+    POWER_PRICE_MIN,
     WEIGHT,
-    Network,
-    charge,
-    interfere,
-    link_harm,
-    log1p,
-    respond,
 )
 
-LOW, HIGH, ANCHOR = range(SCRATCH, SCRATCH + 3)
-_QUIET, _LOUD, _MOST_HARM, _LEAST_HARM, _DEAR, _CHEAP, _SLOPE, _PRICE = range(
-    SCRATCH + 3, SCRATCH + 11
-)
+NO_LINK = -1
 _PAD = 1e-12
 
 
+class Contraction(enum.Enum):
+    EMPTY = 0  # the box holds no maximiser
+    SETTLED = 1
+    HALVED = 2  # some width did, so another round is worth its cost
+
+
 @inline
-def refresh(net: Network) -> None:
+def bound_interference(net: Network) -> None:
     """The range of each link's interference over the box."""
-    interfere(net, _QUIET, LOW)
-    interfere(net, _LOUD, HIGH)
+    sum_interference(net, INTERFERENCE_MIN, POWER_MIN)
+    sum_interference(net, INTERFERENCE_MAX, POWER_MAX)
 
 
 @inline
-def _price_ranges(net: Network) -> None:
-    t = net.table
+def _bound_prices(net: Network) -> None:
+    """The ranges of c and π. c falls in I, and peaks in p at √(p_circuit·I / (mu·a))."""
+    link, state = net.parameters, net.state
     for i in range(net.size):
-        low, high, quiet, loud = t[LOW, i], t[HIGH, i], t[_QUIET, i], t[_LOUD, i]
-        worst = high
-        if t[MU, i] > 0:
-            worst = min(max(math.sqrt(t[CIRCUIT, i] * quiet / (t[MU, i] * t[OWN, i])), low), high)
-        t[_MOST_HARM, i] = link_harm(net, i, worst, quiet)
-        t[_LEAST_HARM, i] = min(link_harm(net, i, low, loud), link_harm(net, i, high, loud))
-    charge(net, _DEAR, _MOST_HARM)
-    charge(net, _CHEAP, _LEAST_HARM)
+        low, high = state[POWER_MIN, i], state[POWER_MAX, i]
+        i_min, i_max = state[INTERFERENCE_MIN, i], state[INTERFERENCE_MAX, i]
+        peak = high
+        if link[MU, i] > 0:
+            peak = math.sqrt(link[P_CIRCUIT, i] * i_min / (link[MU, i] * link[GAIN, i]))
+            peak = min(max(peak, low), high)
+        state[INTERFERENCE_PRICE_MAX, i] = link_price(net, i, peak, i_min)
+        at_low, at_high = link_price(net, i, low, i_max), link_price(net, i, high, i_max)
+        state[INTERFERENCE_PRICE_MIN, i] = min(at_low, at_high)
+    sum_prices(net, POWER_PRICE_MAX, INTERFERENCE_PRICE_MAX)
+    sum_prices(net, POWER_PRICE_MIN, INTERFERENCE_PRICE_MIN)
 
 
 @inline
 def _response_range(net: Network, k: int) -> tuple[float, float]:
     """Bounds on link k's best response, which may lie just outside its interval."""
-    t = net.table
-    quiet, loud, dear = t[_QUIET, k], t[_LOUD, k], t[_DEAR, k] * (1 + _PAD)
-    pad = _PAD * (t[HIGH, k] + loud / t[OWN, k])
-    low, high = max(t[LOW, k] - 4 * pad, 0.0), min(t[HIGH, k] + 4 * pad, t[LIMIT, k])
-    most, error, _ = respond(net, k, quiet, loud, t[_CHEAP, k] * (1 - _PAD), low, high, high)
-    most = min(most + error + pad * (most > 0), high)
+    link, state = net.parameters, net.state
+    i_min, i_max = state[INTERFERENCE_MIN, k], state[INTERFERENCE_MAX, k]
+    price_min = state[POWER_PRICE_MIN, k] * (1 - _PAD)
+    price_max = state[POWER_PRICE_MAX, k] * (1 + _PAD)
+    pad = _PAD * (state[POWER_MAX, k] + i_max / link[GAIN, k])
+    low = max(state[POWER_MIN, k] - 4 * pad, 0.0)
+    high = min(state[POWER_MAX, k] + 4 * pad, link[P_MAX, k])
+    most, error, _ = best_response(net, k, i_min, i_max, price_min, low, high, high)
+    most = min(most + error + (pad if most > 0 else 0.0), high)
     # Interference lowers the response where I / a exceeds mu p² / p_circuit, and else raises it.
-    turning, least, slack = t[OWN, k] * t[MU, k] / t[CIRCUIT, k], most, 0.0
-    if loud >= turning * low * low:
-        least, slack, _ = respond(net, k, loud, loud, dear, low, least, low)
-    if quiet < turning * least * least and least > low:
-        least, error, _ = respond(net, k, quiet, quiet, dear, low, least, least)
+    turning = link[GAIN, k] * link[MU, k] / link[P_CIRCUIT, k]
+    least, slack = most, 0.0
+    if i_max >= turning * low * low:
+        least, slack, _ = best_response(net, k, i_max, i_max, price_max, low, least, low)
+    if i_min < turning * least * least and least > low:
+        least, error, _ = best_response(net, k, i_min, i_min, price_max, low, least, least)
         slack += error
-    return least - slack - pad * (least < t[LIMIT, k]), most
+    return least - slack - (pad if least < link[P_MAX, k] else 0.0), most
 
 
 @inner
-def contract(net: Network, twins: Array) -> int:
-    """Cut away what cannot hold a fixed point. −1 if nothing is left, 1 if a width halved, else 0.
+def contract(net: Network, twins: Array) -> Contraction:
+    """Cut away what cannot hold a fixed point.
 
-    twins[k] is an earlier link that can trade places with k, or −1. It gets at least k's power.
+    twins[k] is an earlier link that can trade places with k, or NO_LINK. It sends no less than k.
     """
-    t, halved = net.table, False
-    _price_ranges(net)
+    state, halved = net.state, False
+    _bound_prices(net)
     for k in range(net.size):
-        width = t[HIGH, k] - t[LOW, k]
-        if t[LIMIT, k] > 0:
+        low, high = state[POWER_MIN, k], state[POWER_MAX, k]
+        width = high - low
+        if net.parameters[P_MAX, k] > 0:
             least, most = _response_range(net, k)
-            t[LOW, k], t[HIGH, k] = max(t[LOW, k], least), min(t[HIGH, k], most)
-        if twins[k] >= 0:
-            t[HIGH, k] = min(t[HIGH, k], t[HIGH, twins[k]])
-        if t[LOW, k] > t[HIGH, k]:
-            return -1
-        halved |= width > 1e-6 * t[HIGH, k] and t[HIGH, k] - t[LOW, k] < 0.5 * width
+            low, high = max(low, least), min(high, most)
+        if twins[k] != NO_LINK:
+            high = min(high, state[POWER_MAX, twins[k]])
+        if low > high:
+            return Contraction.EMPTY
+        state[POWER_MIN, k], state[POWER_MAX, k] = low, high
+        halved |= width > 1e-6 * high and high - low < 0.5 * width
     for k in range(net.size - 1, 0, -1):
-        if twins[k] >= 0:
-            t[LOW, twins[k]] = max(t[LOW, twins[k]], t[LOW, k])
-    refresh(net)
-    return int(halved)
+        if twins[k] != NO_LINK:
+            state[POWER_MIN, twins[k]] = max(state[POWER_MIN, twins[k]], state[POWER_MIN, k])
+    bound_interference(net)
+    return Contraction.HALVED if halved else Contraction.SETTLED
 
 
 @inline
 def is_wide(net: Network) -> bool:
-    t = net.table
-    for k in range(net.size):  # noqa: SIM110 (Numba has no generators)
-        if t[HIGH, k] - t[LOW, k] > 0.03 * t[HIGH, k]:
+    state = net.state
+    for k in range(net.size):
+        if state[POWER_MAX, k] - state[POWER_MIN, k] > 0.03 * state[POWER_MAX, k]:
             return True
     return False
 
 
-@inner
-def bound(net: Network) -> float:
-    """An upper bound on the priced objective in the box. Moves the anchor toward its maximiser."""
-    t, upper, magnitude = net.table, 0.0, 0.0
+@inline
+def _set_multipliers(net: Network) -> None:
+    """λ_i: the secant slope of φ_i over its range of I, at the anchor clipped to the box."""
+    link, state = net.parameters, net.state
     for i in range(net.size):
-        z = t[ANCHOR, i] = min(max(t[ANCHOR, i], t[LOW, i]), t[HIGH, i])
-        quiet, loud, signal = t[_QUIET, i], t[_LOUD, i], t[OWN, i] * z
-        spread = max(loud - quiet, 1e-9 * quiet)
-        drop = log1p(signal * spread / (quiet * (loud + signal)))
-        t[_SLOPE, i] = t[WEIGHT, i] * drop / ((t[MU, i] * z + t[CIRCUIT, i]) * spread)
-    charge(net, _PRICE, _SLOPE)
+        z = state[ANCHOR, i] = min(max(state[ANCHOR, i], state[POWER_MIN, i]), state[POWER_MAX, i])
+        i_min, i_max = state[INTERFERENCE_MIN, i], state[INTERFERENCE_MAX, i]
+        signal, consumed = link[GAIN, i] * z, link[MU, i] * z + link[P_CIRCUIT, i]
+        spread = max(i_max - i_min, 1e-9 * i_min)
+        drop = log1p(signal * spread / (i_min * (i_max + signal)))
+        state[MULTIPLIER, i] = link[WEIGHT, i] * drop / (consumed * spread)
+
+
+@inner
+def upper_bound(net: Network) -> float:
+    """U = Σ_k max of φ_k(p, I) + λ_k (I − 1) − π_k p, over the box and the two ends of I.
+
+    It bounds the priced objective in the box. Moves the anchor toward its maximiser.
+    """
+    state = net.state
+    upper = magnitude = 0.0
+    _set_multipliers(net)
+    sum_prices(net, POWER_PRICE, MULTIPLIER)
     for k in range(net.size):
-        low, high, quiet, loud, price = (
-            t[LOW, k],
-            t[HIGH, k],
-            t[_QUIET, k],
-            t[_LOUD, k],
-            t[_PRICE, k],
-        )
+        low, high = state[POWER_MIN, k], state[POWER_MAX, k]
+        i_min, i_max = state[INTERFERENCE_MIN, k], state[INTERFERENCE_MAX, k]
+        price, multiplier = state[POWER_PRICE, k], state[MULTIPLIER, k]
         if high > 0:
-            first, _, calm = respond(net, k, quiet, quiet, price, low, high, t[ANCHOR, k])
-            second, _, noisy = respond(net, k, loud, loud, price, low, high, first)
-            upper += max(calm + t[_SLOPE, k] * (quiet - 1), noisy + t[_SLOPE, k] * (loud - 1))
-            magnitude += price * max(first, second) + t[_SLOPE, k] * loud
-            t[ANCHOR, k] = 0.5 * (first + second)
+            anchor = state[ANCHOR, k]
+            first, _, at_min = best_response(net, k, i_min, i_min, price, low, high, anchor)
+            second, _, at_max = best_response(net, k, i_max, i_max, price, low, high, first)
+            upper += max(at_min + multiplier * (i_min - 1), at_max + multiplier * (i_max - 1))
+            magnitude += price * max(first, second) + multiplier * i_max
+            state[ANCHOR, k] = 0.5 * (first + second)
     return upper + 1e-13 * (upper + magnitude)
 
 
 @inline
 def choose_split(net: Network) -> tuple[int, float]:
     """The link whose width and range of prices leave most in doubt, and where to cut it."""
-    t, chosen, most = net.table, -1, 0.0
+    state = net.state
+    chosen, most = NO_LINK, 0.0
     for k in range(net.size):
-        width = t[HIGH, k] - t[LOW, k]
-        doubt = width * (t[_DEAR, k] - t[_CHEAP, k])
-        if doubt > most and width > 1e-14 * t[HIGH, k]:
+        width = state[POWER_MAX, k] - state[POWER_MIN, k]
+        doubt = width * (state[POWER_PRICE_MAX, k] - state[POWER_PRICE_MIN, k])
+        if doubt > most and width > 1e-14 * state[POWER_MAX, k]:
             chosen, most = k, doubt
-    if chosen < 0:
-        return -1, 0.0
-    width, bend = t[HIGH, chosen] - t[LOW, chosen], 0.0
+    if chosen == NO_LINK:
+        return NO_LINK, 0.0
+    curvature = 0.0
     for i in range(net.size):
-        bend += net.out_of[chosen, i] * net.out_of[chosen, i] * t[_MOST_HARM, i] / t[_QUIET, i]
-    return chosen, t[LOW, chosen] + width / (1 + math.sqrt(1 + width * bend / t[_DEAR, chosen]))
+        cross = net.out_of[chosen, i]
+        curvature += cross * cross * state[INTERFERENCE_PRICE_MAX, i] / state[INTERFERENCE_MIN, i]
+    low = state[POWER_MIN, chosen]
+    width = state[POWER_MAX, chosen] - low
+    bend = width * curvature / state[POWER_PRICE_MAX, chosen]
+    return chosen, low + width / (1 + math.sqrt(1 + bend))

@@ -9,129 +9,125 @@ from bitjoule.compiled.control import Control, begin, record, stopped
 from bitjoule.compiled.jit import entry, inline, inner
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
-from bitjoule.power.kernels.ascent import climb, start_from
+from bitjoule.power.kernels.ascent import first_incumbent
 from bitjoule.power.kernels.network import (
-    BEST,
     GEE,
-    LIMIT,
-    POWER,
-    TOLL,
     Network,
     Samples,
     copy,
-    deliver,
-    go_alone,
     load_sample,
-    set_tolls,
+    price_consumption,
+    start_from,
+    store_answer,
     value,
 )
+from bitjoule.power.kernels.response import start_selfishly
+from bitjoule.power.kernels.rows import ANCHOR, BEST, P_MAX, POWER, POWER_MAX, POWER_MIN
 from bitjoule.power.methods.certified.boxes import (
-    ANCHOR,
-    HIGH,
-    LOW,
-    bound,
+    NO_LINK,
+    Contraction,
+    bound_interference,
     choose_split,
     contract,
     is_wide,
-    refresh,
+    upper_bound,
 )
+from bitjoule.power.methods.certified.twins import find_twins
 
 
 class Tree(NamedTuple):
-    boxes: Array  # three rows for each waiting box: low corner, high corner, anchor
+    boxes: Array  # three rows for each waiting box: POWER_MIN, POWER_MAX and ANCHOR
     bounds: Array
     twins: Array
 
 
 def new_tree(net: Network, max_boxes: int) -> Tree:
     depth = min(max_boxes + 1, 64 * net.size, 2**23 // net.size)
-    return Tree(
-        np.empty((3 * depth, net.table.shape[1])), np.empty(depth), np.empty(net.size, np.int64)
-    )
+    boxes = np.empty((3 * depth, net.state.shape[1]))
+    return Tree(boxes, np.empty(depth), np.empty(net.size, np.int64))
 
 
-@inline
-def _interchangeable(net: Network, i: int, j: int) -> bool:
-    for row in range(TOLL):
-        if net.table[row, i] != net.table[row, j]:
-            return False
-    for k in range(net.size):
-        other = j if k == i else i if k == j else k
-        if net.into[i, k] != net.into[j, other] or net.out_of[i, k] != net.out_of[j, other]:
-            return False
-    return True
-
-
-@inline
-def _find_twins(net: Network, twins: Array) -> None:
-    for k in range(net.size):
-        twins[k] = -1
-        for earlier in range(k - 1, -1, -1):
-            if _interchangeable(net, earlier, k):
-                twins[k] = earlier
-                break
+class Outcome(NamedTuple):
+    best: float
+    bound: float  # on the priced objective
+    boxes_left: int
+    must_restart: bool
 
 
 @inline
 def _push(net: Network, tree: Tree, place: int, upper: float) -> None:
-    for row in range(3):
-        copy_row(tree.boxes, 3 * place + row, net.table, LOW + row)
+    copy_row(tree.boxes, 3 * place, net.state, POWER_MIN)
+    copy_row(tree.boxes, 3 * place + 1, net.state, POWER_MAX)
+    copy_row(tree.boxes, 3 * place + 2, net.state, ANCHOR)
     tree.bounds[place] = upper
 
 
 @inline
 def _pop(net: Network, tree: Tree, place: int) -> float:
-    for row in range(3):
-        copy_row(net.table, LOW + row, tree.boxes, 3 * place + row)
+    copy_row(net.state, POWER_MIN, tree.boxes, 3 * place)
+    copy_row(net.state, POWER_MAX, tree.boxes, 3 * place + 1)
+    copy_row(net.state, ANCHOR, tree.boxes, 3 * place + 2)
     return tree.bounds[place]
 
 
-@inner
-def _search(
-    net: Network, tree: Tree, control: Control, best: float, tol: float, budget: int
-) -> tuple[float, float, int]:
-    """Returns the best value, a bound on the priced objective, and the boxes left in the budget.
+@inline
+def _push_halves(net: Network, tree: Tree, place: int, upper: float, k: int, cut: float) -> None:
+    """The half that holds the anchor goes on top."""
+    state = net.state
+    near, far = (POWER_MAX, POWER_MIN) if state[ANCHOR, k] <= cut else (POWER_MIN, POWER_MAX)
+    kept = state[far, k]
+    state[far, k] = cut
+    _push(net, tree, place, upper)
+    state[far, k] = kept
+    state[near, k] = cut
+    _push(net, tree, place + 1, upper)
 
-    For `gee` the tolls are fixed at (1 + tol)·best, and the budget comes back negated if a better
-    point turns up: the boxes dropped so far were dropped under the wrong tolls.
+
+@inner
+def search(
+    net: Network, tree: Tree, control: Control, best: float, tol: float, budget: int
+) -> Outcome:
+    """Search all powers for a point that beats BEST, whose value is `best`.
+
+    For `gee` the consumption is priced at (1 + tol)·best. If a better point turns up the search
+    must restart, since the boxes dropped so far were dropped under the wrong prices.
     """
-    t, priced = net.table, net.objective == GEE
-    enough = set_tolls(net, (1 + tol) * best) if priced else (1 + tol) * best
+    state, priced = net.state, net.objective == GEE
+    enough = price_consumption(net, (1 + tol) * best) if priced else (1 + tol) * best
+    worth_a_climb = 1 + (tol if priced else 1e-3 * tol)
     for i in range(net.size):
-        t[LOW, i], t[HIGH, i], t[ANCHOR, i] = 0.0, t[LIMIT, i], t[BEST, i]
+        state[POWER_MIN, i] = 0.0
+        state[POWER_MAX, i] = net.parameters[P_MAX, i]
+        state[ANCHOR, i] = state[BEST, i]
     _push(net, tree, 0, math.inf)
     waiting, proven = 1, -math.inf
     while waiting and budget > 0 and not stopped(control):
-        waiting, budget = waiting - 1, budget - 1
-        upper, shrinking = _pop(net, tree, waiting), 1
-        refresh(net)
-        while upper > enough and shrinking > 0:
-            shrinking = contract(net, tree.twins)
-            if upper == math.inf and shrinking > 0 and is_wide(net):
+        waiting -= 1
+        upper = _pop(net, tree, waiting)
+        bound_interference(net)
+        contraction = Contraction.HALVED
+        while upper > enough and contraction == Contraction.HALVED:
+            contraction = contract(net, tree.twins)
+            if upper == math.inf and contraction == Contraction.HALVED and is_wide(net):
                 continue  # the first box is still far too large for its bound to be of use
-            upper = min(upper, bound(net)) if shrinking >= 0 else -math.inf
-            if upper > enough and value(net, ANCHOR) > best * (1 + (tol if priced else 1e-3 * tol)):
+            upper = -math.inf if contraction == Contraction.EMPTY else min(upper, upper_bound(net))
+            if upper > enough and value(net, ANCHOR) > best * worth_a_climb:
                 copy(net, POWER, ANCHOR)
-                copy(net, BEST, ANCHOR)
-                best = climb(net, value(net, POWER))
+                best = first_incumbent(net)
                 if priced:
-                    return best, math.inf, -budget - 1
+                    return Outcome(best, math.inf, budget, True)
                 enough = (1 + tol) * best
+        budget -= 1
         record(control, best)
-        k, cut = choose_split(net) if upper > enough else (-1, 0.0)
-        if k < 0 or waiting + 2 > len(tree.bounds):
+        k, cut = choose_split(net) if upper > enough else (NO_LINK, 0.0)
+        if k == NO_LINK or waiting + 2 > len(tree.bounds):
             proven = max(proven, upper)
-            continue
-        # The half that holds the anchor goes on top.
-        near, far = (HIGH, LOW) if t[ANCHOR, k] <= cut else (LOW, HIGH)
-        kept, t[far, k] = t[far, k], cut
-        _push(net, tree, waiting, upper)
-        t[far, k], t[near, k] = kept, cut
-        _push(net, tree, waiting + 1, upper)
-        waiting += 2
+        else:
+            _push_halves(net, tree, waiting, upper, k, cut)
+            waiting += 2
     for place in range(waiting):
         proven = max(proven, tree.bounds[place])
-    return best, proven, budget
+    return Outcome(best, proven, budget, False)
 
 
 @entry
@@ -144,24 +140,23 @@ def certify(
     max_boxes: int,
     resume: bool,
 ) -> None:
-    """The first incumbent is the lone optima or, to `resume`, the powers in `samples`."""
+    """The first incumbent comes from the selfish powers or, to `resume`, from `samples`."""
     aim = 0.999 * tol  # leaves room for the padding
     for s in range(len(samples.power)):
         begin(control, s)
         best = upper = 0.0
         if load_sample(net, samples, s):
-            _find_twins(net, tree.twins)
+            find_twins(net, tree.twins)
             if resume:
                 start_from(net, samples.power[s])
             else:
-                go_alone(net)
-            copy(net, BEST, POWER)
-            best = climb(net, value(net, POWER))
-            budget = -max_boxes
-            while budget < 0:
-                best, upper, budget = _search(net, tree, control, best, aim, -budget)
+                start_selfishly(net)
+            outcome = Outcome(first_incumbent(net), math.inf, max_boxes, True)
+            while outcome.must_restart:
+                outcome = search(net, tree, control, outcome.best, aim, outcome.boxes_left)
+            best, upper = outcome.best, outcome.bound
             if net.objective == GEE:  # the priced rate's excess, over the least consumption
-                fixed = set_tolls(net, (1 + aim) * best)
+                fixed = price_consumption(net, (1 + aim) * best)
                 upper = (1 + aim) * best * max(upper / fixed, 1.0) if fixed > 0 else 0.0
             upper = max(upper, best) * (1 + 1e-12)
-        deliver(net, samples, s, upper, upper <= (1 + tol) * best)
+        store_answer(net, samples, s, upper, upper <= (1 + tol) * best)

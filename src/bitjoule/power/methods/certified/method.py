@@ -10,8 +10,8 @@ from bitjoule.fields import Array
 from bitjoule.power.methods.baselines import baselines_for
 from bitjoule.power.methods.local import Local
 from bitjoule.power.methods.max_min import solve_max_min
+from bitjoule.power.methods.objectives import TUNED
 from bitjoule.power.methods.rivals import best_powers, outdo_where_unfinished
-from bitjoule.power.model import OBJECTIVES
 from bitjoule.power.problem import Problem
 
 _WORTH_AN_INCUMBENT = 8  # links. From here on a local search saves more boxes than it costs.
@@ -33,7 +33,7 @@ class Global(Method):
     """
 
     name: ClassVar[str] = "global"
-    honours: ClassVar[frozenset[str]] = frozenset(OBJECTIVES)
+    honours: ClassVar[frozenset[str]] = frozenset(TUNED)
 
     tol: float = option(1e-6, 1e-10, 1)
     max_boxes: int | None = option(None, 1)

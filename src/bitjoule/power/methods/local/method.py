@@ -8,8 +8,8 @@ import numpy as np
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.power.methods.baselines import BestLink, baselines_for
 from bitjoule.power.methods.max_min import solve_max_min
+from bitjoule.power.methods.objectives import TUNED
 from bitjoule.power.methods.rivals import outdo_where_unfinished
-from bitjoule.power.model import OBJECTIVES
 from bitjoule.power.problem import Problem
 
 _TOL = 1e-6
@@ -25,7 +25,7 @@ class Local(Method):
     """
 
     name: ClassVar[str] = "local"
-    honours: ClassVar[frozenset[str]] = frozenset(OBJECTIVES)
+    honours: ClassVar[frozenset[str]] = frozenset(TUNED)
     warm_starts: ClassVar[bool] = True
 
     passes: int = option(5, 0, 1000)
@@ -43,8 +43,8 @@ class Local(Method):
             answer = solve_max_min(problem, run, _TOL)
             answer = outdo_where_unfinished(problem, run, answer, baselines_for(problem), _TOL)
             return answer._replace(bound=None)
-        from bitjoule.power.kernels.ascent import search_locally
         from bitjoule.power.kernels.running import run_kernel
+        from bitjoule.power.methods.local.kernels import search_locally
 
         restarts = self._restarts(problem)
         start = None if run.start is None else run.start[0]

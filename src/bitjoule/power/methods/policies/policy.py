@@ -18,10 +18,10 @@ from bitjoule.files.atomic import check_output
 from bitjoule.files.stored import load_arrays
 from bitjoule.files.write import save_arrays
 from bitjoule.power.methods.local import Local
+from bitjoule.power.methods.objectives import TUNED
 from bitjoule.power.methods.policies import encoding
 from bitjoule.power.methods.policies.kinds import KINDS
 from bitjoule.power.methods.policies.report import HISTORIES, Report
-from bitjoule.power.model import OBJECTIVES
 from bitjoule.power.problem import Problem
 from bitjoule.quantum import Network
 
@@ -52,12 +52,12 @@ class Policy(Method):
     polish: bool = option(False)
     shots: int | None = option(None, 1, 10**15)
 
-    honours: ClassVar[frozenset[str]] = frozenset(OBJECTIVES)
+    honours: ClassVar[frozenset[str]] = frozenset(TUNED)
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     @property
     def name(self) -> str:  # type: ignore[override]
-        return self.kind + "+local" * self.polish
+        return f"{self.kind}+local" if self.polish else self.kind
 
     def label(self) -> str:
         return self.name + (f"(shots={self.shots})" if self.shots else "")
@@ -82,14 +82,14 @@ class Policy(Method):
         if (problem.users, problem.objective) != (self.users, self.objective):
             raise InputError(
                 f"This policy was trained for {self.users} links and the objective "
-                f"{self.objective}, "
-                f"but the problem has {problem.users} links and {problem.objective}. "
-                "Train one for it."
+                f"{self.objective}, but the problem has {problem.users} links and "
+                f"{problem.objective}. Train one for it."
             )
         if self.shots and not isinstance(self.network, Network):
             raise InputError(
                 f"{self.kind} is a classical network, so it takes no shots. Leave them out."
             )
+        super().accept(problem)
         return problem
 
     def seconds(self, problem: Problem) -> float:

@@ -1,0 +1,42 @@
+"""The rows of a network's two tables, each with an entry for every link.
+
+Every row has a number of its own, so no kernel can overwrite another's by accident.
+"""
+
+import itertools
+
+# Network.parameters: all that tells one link from another, beside the cross gains.
+_parameter = itertools.count()
+GAIN = next(_parameter)  # a: its own gain over the noise
+WEIGHT = next(_parameter)  # w, with the bandwidth and 1 / ln 2
+P_MAX = next(_parameter)  # 0 for a link that cannot earn
+MU = next(_parameter)  # MU · p + P_CIRCUIT is the D in φ: 1 unless the objective divides by it
+P_CIRCUIT = next(_parameter)
+TRUE_MU = next(_parameter)  # the consumption, whatever the objective
+TRUE_P_CIRCUIT = next(_parameter)
+PARAMETER_ROWS = next(_parameter)
+
+# Network.state: what kernels work on.
+_state = itertools.count()
+POWER = next(_state)  # the point at hand
+BEST = next(_state)  # the incumbent, and in the end the answer
+SAVED = next(_state)  # an earlier point, to come back to
+SELFISH = next(_state)  # the best power without interference
+STEP = next(_state)  # a change of the powers
+INTERFERENCE = next(_state)  # I, with the noise
+INTERFERENCE_PRICE = next(_state)  # c = −∂φ/∂I
+CONSUMPTION_PRICE = next(_state)  # t · mu in Dinkelbach's method for `gee`, and else 0
+POWER_PRICE = next(_state)  # π: the consumption price, plus Σ b c over the links disturbed
+
+# A box of powers, and the ranges over it.
+POWER_MIN = next(_state)
+POWER_MAX = next(_state)
+ANCHOR = next(_state)  # z: the point at which the bound is tight
+INTERFERENCE_MIN = next(_state)
+INTERFERENCE_MAX = next(_state)
+INTERFERENCE_PRICE_MIN = next(_state)
+INTERFERENCE_PRICE_MAX = next(_state)
+POWER_PRICE_MIN = next(_state)
+POWER_PRICE_MAX = next(_state)
+MULTIPLIER = next(_state)  # λ
+STATE_ROWS = next(_state)
