@@ -8,6 +8,8 @@ from scipy import stats
 import bitjoule as bj
 
 PROBLEM = bj.power.multicell(samples=12)
+HALF = bj.power.evaluate(PROBLEM, 0.5).value
+WEAK = np.argsort(HALF)[:5]
 
 
 def half(problem):
@@ -70,25 +72,80 @@ def test_a_method_of_ones_own_with_options():
     assert compared.rows[0].mean == compared.rows[1].mean
 
 
-def test_figures_show_the_data_and_keep_labels_as_text(tmp_path):
-    compared = bj.power.compare(PROBLEM, {r"$\bad{": "selfish", "_sca": "sca"}, history=True)
-    bars = compared.plot(tmp_path / "table.pdf").axes[0].patches
-    assert [bar.get_width() * 1e6 for bar in bars] == pytest.approx(
-        [row.mean for row in compared.rows]
-    )
-    figure = bj.plots.convergence(compared, tmp_path / "steps.png")
-    assert [text.get_text() for text in figure.legends[0].get_texts()] == [r"$\bad{", "_sca"]
-    powers = bj.plots.links(PROBLEM, compared.results["_sca"], sample=3).axes[0].patches
-    assert [bar.get_height() for bar in powers] == pytest.approx(compared.results["_sca"].power[3])
+def by_function(problem):
+    if problem.first in WEAK:
+        raise MemoryError("too weak")
+    return problem.p_max / 2
 
 
-def test_the_beam_points_at_the_user():
-    angle = np.radians(25)
-    problem = bj.ris.Problem(
-        bs_ris=np.ones((32, 1)),
-        ris_user=np.exp(1j * np.pi * np.sin(angle) * np.arange(32))[None],
-        power=1,
-        noise=1,
+def by_batch(problem):
+    return [by_function(problem[i]) for i in range(len(problem))]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ByClass(bj.Method):
+    name = "by-class"
+    honours = frozenset({"wsee"})
+
+    def __call__(self, problem, run):
+        return bj.Answer((np.array(by_batch(problem)),))
+
+
+@pytest.mark.parametrize("method", [by_function, bj.batched(by_batch), ByClass()])
+def test_a_failure_costs_its_sample_and_flatters_nobody(method):
+    steps = []
+    compared = bj.power.compare(
+        PROBLEM,
+        {"best": "global", "mine": method},
+        history=True,
+        progress=lambda *step: steps.append(step),
     )
-    (line,) = bj.plots.surface(problem, bj.ris.solve(problem)).axes[1].lines
-    assert line.get_xdata()[line.get_ydata().argmax()] == pytest.approx(25, abs=0.3)
+    kept = np.delete(np.arange(12), WEAK)
+    best, mine = compared.rows
+    assert best.mean == pytest.approx(bj.power.solve(PROBLEM).value[kept].mean())
+    assert mine.mean == pytest.approx(HALF[kept].mean())
+    assert (best.share, mine.share) == pytest.approx((1, mine.mean / best.mean))
+    assert (best.left_out, best.failed, mine.left_out, mine.failed) == (5, 0, 5, 5)
+    assert compared.results["mine"].history[:, -1] == pytest.approx(HALF[kept])
+    assert np.flatnonzero(compared.solved["mine"]).tolist() == kept.tolist()
+    assert len(compared.results["best"].value) == 12
+    assert compared.failures == {"mine": "MemoryError: too weak"}
+    assert "leave out 5 of 12 samples" in str(compared)
+    assert (steps, steps[-1]) == (sorted(steps), (24, 24))
+
+
+def test_methods_with_no_sample_in_common_have_no_mean():
+    def others(problem):
+        return problem.p_max if problem.first in WEAK else None
+
+    compared = bj.power.compare(PROBLEM, [by_function, others], history=True)
+    assert [(row.mean, row.share, row.left_out) for row in compared.rows] == [(None, None, 12)] * 2
+    assert "nan" not in str(compared)
+    assert compared.plot().axes[0].get_title() == "12 of 12 samples left out"
+    assert np.isnan(bj.plots.convergence(compared).axes[0].lines[0].get_ydata()).all()
+
+
+def test_bad_options_are_not_blamed_on_a_users_method():
+    with pytest.raises(bj.InputError, match="seed"):
+        bj.power.compare(PROBLEM, half, seed=-1)
+
+
+def test_tables_say_how_samples_ended(tmp_path):
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Mixed(ByClass):
+        def __call__(self, problem, run):
+            status = np.repeat([0, 1, 2, 3], [6, 3, 2, 1])[problem.first :][: len(problem)]
+            return bj.Answer((problem.caps(),), status)
+
+    compared = bj.power.compare(PROBLEM, {"short": "global(max_boxes=1)", "mixed": Mixed()})
+    short = compared.results["short"]
+    certified, gap = short.certified.sum(), (short.upper_bound / short.value - 1).max()
+    assert certified < 12
+    assert f"{certified}/12 certified, gap {gap:.2g}" in str(compared)
+    assert "6/12, 2 diverged, 1 out of range" in str(compared)
+    compared.save(tmp_path / "table.csv")
+    with open(tmp_path / "table.csv") as file:
+        first, second = csv.DictReader(file)
+    assert (int(first["certified"]), float(first["gap"])) == pytest.approx((certified, gap))
+    columns = ("converged", "budget", "diverged", "out_of_range", "certified", "gap")
+    assert [second[name] for name in columns] == ["6", "3", "2", "1", "", ""]

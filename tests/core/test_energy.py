@@ -1,6 +1,7 @@
 """Against the layout in the kernel's Documentation/power/powercap/powercap.rst."""
 
 import time
+import types
 
 import pynvml
 import pytest
@@ -72,17 +73,75 @@ def test_without_counters_joules_need_a_wattage(tmp_path, count):
     assert cost.source.startswith("estimated")
 
 
-def test_a_gpu_counts_in_millijoules(tmp_path, monkeypatch):
-    readings = iter([0, 5000, 7500])
+@pytest.fixture
+def cards(monkeypatch):
+    """Each card's counter in millijoules, or the code of its error."""
+    counters = []
+
+    def read(card):
+        if isinstance(counters[card], str):
+            raise pynvml.NVMLError(getattr(pynvml, f"NVML_ERROR_{counters[card]}"))
+        return counters[card]
+
     for name, stand_in in {
         "Init": list,
-        "DeviceGetCount": lambda: 1,
-        "DeviceGetHandleByIndex": str,
-        "DeviceGetTotalEnergyConsumption": lambda _: next(readings),
+        "DeviceGetCount": lambda: len(counters),
+        "DeviceGetHandleByIndex": int,
+        "DeviceGetTotalEnergyConsumption": read,
     }.items():
         monkeypatch.setattr(pynvml, f"nvml{name}", stand_in)
-    cost = metered(bj.Meter(powercap=tmp_path), list)
-    assert (cost.joules, cost.source) == (2.5, "measured (NVML: the GPU only)")
+    return lambda values: counters.__setitem__(slice(None), values)
+
+
+ONE_OF_TWO = "measured (NVML on 1 of 2 cards: the GPU only)"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "joules", "source"),
+    [
+        ([5000, 0], [7500, 500], 3, "measured (NVML: the GPU only)"),
+        (["NOT_SUPPORTED", 5000], ["NOT_SUPPORTED", 7500], 2.5, ONE_OF_TWO),
+        ([1000, 5000], ["GPU_IS_LOST", 7500], 2.5, ONE_OF_TWO),
+        ([1000, 5000], [10, 7500], 2.5, ONE_OF_TWO),
+        ([1000], ["GPU_IS_LOST"], None, "not measured"),
+    ],
+)
+def test_each_card_counts_while_it_can(tmp_path, cards, before, after, joules, source):
+    cards(before)
+    cost = metered(bj.Meter(powercap=tmp_path), lambda: cards(after))
+    assert (cost.joules, cost.source) == (joules, source)
+
+
+def test_a_comparison_outlives_its_card(cards):
+    def loses_it(problem):
+        cards(["GPU_IS_LOST"])
+        return problem.p_max
+
+    cards([0])
+    compared = bj.power.compare(bj.power.multicell(samples=2), ["full-power", loses_it])
+    assert compared.rows[0].mean == compared.rows[1].mean
+    assert "NVML" not in compared.rows[1].energy_source
+    assert "loses_it" in str(compared)
+
+
+def test_a_zone_that_vanishes_leaves_the_estimate(tmp_path, count):
+    meter = bj.Meter(20, powercap=tmp_path)
+    cost = metered(meter, (tmp_path / "intel-rapl:1" / "energy_uj").unlink)
+    assert cost.joules == pytest.approx(20 * cost.cpu_seconds)
+    assert cost.source.startswith("estimated")
+
+
+@pytest.mark.parametrize(
+    ("wall", "ticks", "cpu"), [(0.001, 0, 0.001), (0.001, 1, 0.001), (1, 128, 2), (9, 0, 1 / 64)]
+)
+def test_a_coarse_cpu_clock_never_reads_zero(tmp_path, monkeypatch, wall, ticks, cpu):
+    clocks = types.SimpleNamespace(
+        perf_counter=iter([0, wall]).__next__, process_time=iter([0, ticks / 64]).__next__
+    )
+    monkeypatch.setattr(energy, "time", clocks)
+    monkeypatch.setattr(energy, "_CLOCK_TICKS", True)
+    cost = metered(bj.Meter(10, powercap=tmp_path), list)
+    assert (cost.cpu_seconds, cost.joules) == pytest.approx((cpu, 10 * cpu))
 
 
 def test_phases_are_kept_apart(tmp_path):

@@ -1,5 +1,6 @@
 """What shows only in a process of its own."""
 
+import _thread
 import os
 import shutil
 import signal
@@ -105,9 +106,8 @@ def test_an_interrupt_stops_a_running_kernel(family):
         problem, method = bj.power.multicell(samples=2, users=60), bj.power.Global(max_boxes=10**15)
     method.compile(problem)
     before = set(threading.enumerate())
-    timer = threading.Timer(
-        0.3, lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-    )
+    # Like Ctrl-C on Windows, this wakes no waiting thread.
+    timer = threading.Timer(0.3, _thread.interrupt_main)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         getattr(bj, family).solve(problem, method)

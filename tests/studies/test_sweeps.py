@@ -1,6 +1,4 @@
 import csv
-import os
-import signal
 import socket
 import subprocess
 import sys
@@ -11,10 +9,7 @@ import psutil
 import pytest
 
 import bitjoule as bj
-from bitjoule.power.api import FAMILY
-from bitjoule.studies import cluster
 from bitjoule.studies.folder import claimed
-from bitjoule.studies.shipping import pack
 
 METHODS = """
 import os, pathlib, time
@@ -42,14 +37,6 @@ def crashes(problem):
         os._exit(1)
     return problem.p_max
 """
-
-
-@pytest.fixture(scope="module")
-def scheduler():
-    """A real scheduler and two worker processes."""
-    with cluster.local(2) as running:
-        running.client.wait_for_workers(2, timeout=120)
-        yield running.client.scheduler.address
 
 
 @pytest.fixture
@@ -98,10 +85,16 @@ def test_values_equal_direct_solves_and_all_files_are_written(scheduler, tmp_pat
         [bj.ris.solve(problem, name, seed=3).value for name in ("dual", "random")],
     )
     assert bj.load_sweep(tmp_path).identical(results)
+    assert results["mean"].sel(algorithm="dual").shape == (2, 2)
+    assert results["mean"].attrs["long_name"] == "Weighted sum rate"
     with open(tmp_path / "results.csv") as file:
         rows = list(csv.DictReader(file))
     assert [float(row["value"]) for row in rows] == results["value"].values.ravel().tolist()
-    assert (rows[-1]["elements"], rows[-1]["method"], rows[-1]["sample"]) == ("6", "'=A$1_{", "4")
+    assert (rows[-1]["elements"], rows[-1]["algorithm"], rows[-1]["sample"]) == (
+        "6",
+        "'=A$1_{",
+        "4",
+    )
     assert len([*tmp_path.glob("value-vs-*.pdf"), *tmp_path.glob("value-vs-*.png")]) == 4
 
 
@@ -114,15 +107,16 @@ def test_a_rerun_computes_only_what_is_missing(scheduler, study, tmp_path):
         return len(calls(tmp_path)) - before, results["value"].values
 
     mine = ["mine:counted"]
+    # Each point that has stored values computes one of them again, as a check.
     assert run(mine, limits='["0dBW"]')[0] == 6
-    assert run(mine)[0] == 6
-    assert run([*mine, "selfish"])[0] == 0
-    assert run(mine, samples=9)[0] == 6
-    assert run(mine, samples=4)[0] == 0
+    assert run(mine)[0] == 6 + 1
+    assert run([*mine, "selfish"])[0] == 2
+    assert run(mine, samples=9)[0] == 6 + 2
+    assert run(mine, samples=4)[0] == 2
     for chunk in (tmp_path / "out").rglob("0-1.npz"):
         chunk.write_bytes(chunk.read_bytes()[:50])
     count, values = run(mine, samples=9)
-    assert count == 2
+    assert count == 2 + 2
     assert values[:, 0] == pytest.approx(np.array(expected(9)))
     assert run(mine, seed=1)[0] == 12
     (tmp_path / "mine.py").write_text((tmp_path / "mine.py").read_text().replace("0.5", "0.2"))
@@ -173,14 +167,14 @@ def started(study_file, folder, count):
 
 def test_killing_a_worker_changes_nothing_and_all_listen_on_loopback(study, tmp_path):
     process = started(study(["mine:slow"], 80), tmp_path, 25)
-    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
+    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
     listening = {
         each.laddr.ip
         for member in family
         for each in member.net_connections()
         if each.status == "LISTEN"
     }
-    os.kill(int(calls(tmp_path)[-1]), signal.SIGKILL)
+    psutil.Process(int(calls(tmp_path)[-1])).kill()
     assert process.wait(120) == 0
     assert listening == {"127.0.0.1"}
     assert bj.load_sweep(tmp_path / "out")["value"].values[:, 0] == pytest.approx(
@@ -191,7 +185,7 @@ def test_killing_a_worker_changes_nothing_and_all_listen_on_loopback(study, tmp_
 def test_killing_the_run_loses_no_finished_chunk(study, tmp_path):
     path = study(["mine:slow"], 80)
     process = started(path, tmp_path, 70)
-    workers = psutil.Process(process.pid).children()
+    workers = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     process.wait()
     deadline = time.monotonic() + 30
@@ -237,15 +231,3 @@ def test_foreign_and_busy_folders_and_absent_schedulers(study, tmp_path):
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(bj.InputError, match="Cannot reach"):
             bj.sweep(path, scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
-
-
-def test_a_change_in_an_imported_neighbour_changes_the_key(tmp_path):
-
-    (tmp_path / "outer.py").write_text(
-        "def method(problem):\n    import inner\n    return inner.SHARE\n"
-    )
-    keys = set()
-    for share in (1, 1, 2):
-        (tmp_path / "inner.py").write_text(f"SHARE = {share}")
-        keys.add(pack(FAMILY.method("outer:method", folder=tmp_path))[1])
-    assert len(keys) == 2

@@ -1,8 +1,9 @@
 """sweep and reproduce."""
 
 import importlib
+import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,7 +11,12 @@ from bitjoule.cli.display import emit, progress_bar
 from bitjoule.cli.options import Folder, Json, Watts
 from bitjoule.errors import unknown
 
-_MOST_LINES = 40
+if TYPE_CHECKING:
+    import xarray
+
+    from bitjoule.studies.table import Row
+
+_MOST_LINES = 100
 
 
 def sweep(
@@ -27,56 +33,75 @@ def sweep(
     as_json: Json = False,
 ) -> None:
     """Run methods over a grid of parameters. Running again computes only what is missing."""
-    import json
-
-    import numpy as np
-
     import bitjoule as bj
-    from bitjoule.core.tables import format_table
-    from bitjoule.statistics import means
+    from bitjoule.studies import table
 
     with progress_bar("Sweeping") as progress:
         results = bj.sweep(
             study, output, scheduler=scheduler, workers=workers, figures=figures, progress=progress
         )
-    value = results["value"]
-    axes, methods, table = (
-        [str(name) for name in value.dims[:-2]],
-        results["method"].values.tolist(),
-        means(value.values),
-    )
-    rows: list[dict[str, Any]] = [
-        {name: results[name].values[place].item() for name, place in zip(axes, point, strict=True)}
-        | {
-            "mean": {
-                name: None if np.isnan(mean) else float(mean)
-                for name, mean in zip(methods, table[point], strict=True)
-            }
-        }
-        for point in np.ndindex(table.shape[:-1])
-    ]
+    rows = list(table.rows(results))
+    count = results.sizes["algorithm"]
+    points = [rows[low : low + count] for low in range(0, len(rows), count)]
+    record = {
+        "unit": results["value"].attrs["units"],
+        "points": [
+            each[0].point | {"mean": {row.algorithm: row.mean for row in each}} for each in points
+        ],
+        "rows": [row.columns() for row in rows],
+        "failed": sum(row.tally.counts["failed"] for row in rows),
+        "reused": results.attrs["reused"],
+        "outdated": results.attrs["outdated"],
+    }
+    emit(as_json, record, "\n".join([_table(rows, record["unit"]), *_notes(results, rows)]), output)
+    if record["failed"]:
+        raise SystemExit(1)
+
+
+def _table(rows: "list[Row]", unit: str) -> str:
+    from bitjoule.core.tables import format_table
+
+    header = ["algorithm", *rows[0].point, f"mean ({unit})", "95% CI", "samples", "converged"]
     cells = [
-        [f"{row[name]:.4g}" if isinstance(row[name], float) else str(row[name]) for name in axes]
-        + ["failed" if mean is None else f"{mean:.6g}" for mean in row["mean"].values()]
+        [
+            row.algorithm,
+            *(f"{at:.4g}" if isinstance(at, float) else str(at) for at in row.point.values()),
+            "" if row.mean is None else f"{row.mean:.6g}",
+            "" if row.half_width is None else f"+/- {row.half_width:.3g}",
+            str(row.tally.samples - row.left_out),
+            str(row.tally),
+        ]
         for row in rows[:_MOST_LINES]
     ]
-    lines = [
-        f"Means of {results.sizes['sample']:,} samples, in {value.attrs['units']}:",
-        format_table([*axes, *methods], cells),
-    ]
-    lines += [f"... and {len(rows) - _MOST_LINES:,} more points."] * (len(rows) > _MOST_LINES)
-    failed = int((results["error"] >= 0).sum())
-    if failed:
-        lines.append(
-            f"{failed:,} failed, and are left out of the means. "
-            f"One with: {json.loads(results['error'].attrs['messages'])[0]}"
+    return format_table(header, cells)
+
+
+def _notes(results: "xarray.Dataset", rows: "list[Row]") -> list[str]:
+    from bitjoule.core import summary
+
+    notes = []
+    if hidden := rows[_MOST_LINES:]:
+        unconverged = sum(not row.tally.all_converged for row in hidden)
+        notes.append(
+            f"... and {len(hidden):,} more rows in means.csv. "
+            f"In {unconverged:,} of them, not every sample converged."
         )
-    emit(
-        as_json,
-        {"unit": value.attrs["units"], "points": rows, "failed": failed},
-        "\n".join(lines),
-        output,
-    )
+    left_out = summary.left_out(results["status"].values)
+    if left_out.any():
+        notes.append(
+            summary.describe_left_out(left_out.sum(), left_out.size * results.sizes["sample"])
+        )
+    messages = json.loads(results["error"].attrs["messages"])
+    for name in results["algorithm"].values:
+        errors = results["error"].sel(algorithm=name).values
+        errors = errors[errors >= 0]
+        if len(errors):
+            notes.append(f"{name} failed on {len(errors):,} of its samples: {messages[errors[0]]}")
+    if reused := results.attrs["reused"]:
+        notes.append(f"Reused {reused:,} of {results['value'].size:,} values.")
+    if outdated := results.attrs["outdated"]:
+        notes.append(f"Computed {outdated:,} stored values again: what their method reads changed.")
+    return notes
 
 
 def reproduce(

@@ -1,17 +1,20 @@
 """What a piece of work cost: time, and joules where they can be measured or estimated."""
 
 import contextlib
+import functools
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from bitjoule.fields import number
 
 POWERCAP = Path("/sys/class/powercap")
 _POLL_SECONDS = 5.0  # far shorter than the minutes in which a RAPL counter wraps
+_TICK_SECONDS = 1 / 64  # of Windows' CPU clock
+_CLOCK_TICKS = sys.platform == "win32"
 
 
 @dataclass(frozen=True)
@@ -21,53 +24,95 @@ class Cost:
     joules: float | None = None
     source: str = "not measured"  # or "measured (…)" or "estimated (…)"
 
-    def __add__(self, other: "Cost") -> "Cost":
-        joules = None if self.joules is None or other.joules is None else self.joules + other.joules
-        return Cost(
-            self.seconds + other.seconds, self.cpu_seconds + other.cpu_seconds, joules, self.source
-        )
+    def __add__(self, later: "Cost") -> "Cost":
+        seconds = self.seconds + later.seconds
+        cpu_seconds = self.cpu_seconds + later.cpu_seconds
+        if self.joules is None or later.joules is None:
+            return Cost(seconds, cpu_seconds)
+        return Cost(seconds, cpu_seconds, self.joules + later.joules, later.source)
 
 
-class _Rapl:
-    """One zone's counter, in microjoules, which restarts from 0 at `max_energy_range_uj`."""
+class Stopwatch:
+    """Wall and CPU time since it was made."""
 
-    def __init__(self, zone: Path) -> None:
-        self._file = zone / "energy_uj"
-        self._range = int((zone / "max_energy_range_uj").read_text())
-        self._last, self._total = int(self._file.read_text()), 0
+    def __init__(self) -> None:
+        self._wall = time.perf_counter()
+        self._cpu = time.process_time()
+
+    def cost(self) -> Cost:
+        """Where the CPU clock is too coarse to tell it from the wall time, that stands in."""
+        wall = time.perf_counter() - self._wall
+        cpu = time.process_time() - self._cpu
+        if _CLOCK_TICKS and abs(cpu - wall) < _TICK_SECONDS:
+            return Cost(wall, wall)
+        return Cost(wall, cpu or min(wall, _TICK_SECONDS))
+
+
+class _Counter:
+    """Joules since it was made. One that fails is `lost`, and never costs the user an answer."""
+
+    def __init__(self, read: Callable[[], int], joules_per_count: float, wraps_at: int = 0) -> None:
+        self._read = read
+        self._joules_per_count = joules_per_count
+        self._wraps_at = wraps_at
+        self._last = read()
+        self._total = 0
+        self.lost = False
 
     def joules(self) -> float:
-        now = int(self._file.read_text())
-        self._total += now - self._last + (self._range if now < self._last else 0)
-        self._last = now
-        return self._total * 1e-6
+        try:
+            now = self._read()
+        except (OSError, ValueError):
+            self.lost = True
+        else:
+            step = now - self._last + (self._wraps_at if now < self._last else 0)
+            self.lost |= step < 0  # a card's restarts with its driver
+            self._total += step
+            self._last = now
+        return self._total * self._joules_per_count
 
 
-def _rapl_zones(root: Path) -> list[_Rapl]:
+def _read_number(path: Path) -> int:
+    return int(path.read_text())
+
+
+def _rapl_zones(root: Path) -> list[_Counter]:
     """Packages and memory. Cores lie inside a package, and `psys` contains it all again."""
     try:
-        zones = [(zone, (zone / "name").read_text()) for zone in sorted(root.glob("intel-rapl:*"))]
-        return [_Rapl(zone) for zone, name in zones if name.startswith(("package", "dram"))]
+        return [
+            _Counter(
+                functools.partial(_read_number, zone / "energy_uj"),
+                1e-6,
+                _read_number(zone / "max_energy_range_uj"),
+            )
+            for zone in sorted(root.glob("intel-rapl:*"))
+            if (zone / "name").read_text().startswith(("package", "dram"))
+        ]
     except (OSError, ValueError):  # since Linux 5.10 only root may read them
         return []
 
 
-def _gpus() -> list[Any]:
+def _cards() -> tuple[list[_Counter], int]:
+    """The counters of the NVIDIA cards that have one, and the number of all cards."""
     import pynvml
+
+    def millijoules(index: int) -> int:
+        try:
+            card = pynvml.nvmlDeviceGetHandleByIndex(index)
+            return pynvml.nvmlDeviceGetTotalEnergyConsumption(card)
+        except pynvml.NVMLError as error:
+            raise OSError from error
 
     try:
         pynvml.nvmlInit()
-        handles = [pynvml.nvmlDeviceGetHandleByIndex(i) for i in range(pynvml.nvmlDeviceGetCount())]
-        _gpu_joules(handles)
+        count = pynvml.nvmlDeviceGetCount()
     except pynvml.NVMLError:
-        return []
-    return handles
-
-
-def _gpu_joules(handles: list[Any]) -> float:
-    import pynvml
-
-    return 1e-3 * float(sum(map(pynvml.nvmlDeviceGetTotalEnergyConsumption, handles)))
+        return [], 0
+    counters = []
+    for index in range(count):
+        with contextlib.suppress(OSError):  # cards before Volta have none
+            counters.append(_Counter(functools.partial(millijoules, index), 1e-3))
+    return counters, count
 
 
 class Meter:
@@ -79,25 +124,34 @@ class Meter:
 
     def __init__(self, watts: float | str | None = None, *, powercap: Path = POWERCAP) -> None:
         self.watts = None if watts is None else number("watts", watts, 1e-6, 1e6, "W")
-        self._zones, self._gpus = _rapl_zones(powercap), _gpus()
+        self._zones = _rapl_zones(powercap)
+        self._cards, self._card_count = _cards()
         self._lock = threading.Lock()
 
     @property
     def source(self) -> str:
+        nvml = "NVML"
+        if len(self._cards) < self._card_count:
+            nvml += f" on {len(self._cards)} of {self._card_count} cards"
         if self._zones:
-            return "measured (RAPL and NVML)" if self._gpus else "measured (RAPL)"
+            return f"measured (RAPL and {nvml})" if self._cards else "measured (RAPL)"
         if self.watts is not None:
-            gpu = ", plus the GPU as measured by NVML" if self._gpus else ""
+            gpu = f", plus the GPU as measured by {nvml}" if self._cards else ""
             return f"estimated ({self.watts:g} W per busy core{gpu})"
-        return "measured (NVML: the GPU only)" if self._gpus else "not measured"
+        return f"measured ({nvml}: the GPU only)" if self._cards else "not measured"
 
-    def _counted(self) -> float:
+    def _readings(self) -> dict[_Counter, float]:
+        """Of the counters that still work."""
         with self._lock:
-            return sum(zone.joules() for zone in self._zones) + _gpu_joules(self._gpus)
+            readings = {counter: counter.joules() for counter in self._zones + self._cards}
+            self._cards = [card for card in self._cards if not card.lost]
+            if any(zone.lost for zone in self._zones):
+                self._zones = []
+            return {counter: readings[counter] for counter in self._zones + self._cards}
 
     def _poll(self, done: threading.Event) -> None:
         while not done.wait(_POLL_SECONDS):
-            self._counted()
+            self._readings()
 
     @contextlib.contextmanager
     def measure(self, costs: dict[str, Cost], phase: str) -> Iterator[None]:
@@ -105,12 +159,15 @@ class Meter:
         done = threading.Event()
         if self._zones:
             threading.Thread(target=self._poll, args=(done,), daemon=True).start()
-        before, wall, cpu = self._counted(), time.perf_counter(), time.process_time()
+        before = self._readings()
+        stopwatch = Stopwatch()
         try:
             yield
         finally:
             done.set()
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        joules = self._counted() - before + (0 if self._zones else (self.watts or 0) * cpu)
-        known = self._zones or self._gpus or self.watts
-        costs[phase] = Cost(wall, cpu, joules if known else None, self.source)
+        timed = stopwatch.cost()
+        parts = [joules - before[counter] for counter, joules in self._readings().items()]
+        if self.watts is not None and not self._zones:
+            parts.append(self.watts * timed.cpu_seconds)
+        joules = sum(parts) if parts else None
+        costs[phase] = Cost(timed.seconds, timed.cpu_seconds, joules, self.source)

@@ -2,12 +2,9 @@
 
 import ast
 import functools
-import hashlib
-import importlib
 import inspect
 import os
 import re
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +12,7 @@ from typing import Any
 
 from bitjoule.core.method import Function, Method
 from bitjoule.core.problem import BaseProblem
+from bitjoule.core.user_code import import_function
 from bitjoule.errors import InputError, unknown
 
 MethodLike = str | Method | Callable[[Any], Any]
@@ -83,7 +81,7 @@ class Family:
                 )
             if ":" not in given:
                 raise unknown("method", given, self.methods)
-            given = _import_function(given, folder)
+            given = import_function(given, folder)
         if isinstance(given, type) and issubclass(given, Method):
             return given(**options)
         for key in options:
@@ -119,39 +117,3 @@ def parse_options(text: str) -> dict[str, Any]:
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         pass
     raise InputError(f"Cannot read the options {text!r}. Write them like starts=8, tol=1e-4.")
-
-
-def _import_function(given: str, folder: Path) -> Any:
-    where, _, name = given.rpartition(":")
-    path = folder / (where if where.endswith(".py") else where.replace(".", "/") + ".py")
-    try:
-        module = _run_file(path.resolve()) if path.is_file() else importlib.import_module(where)
-    except Exception as error:
-        raise InputError(
-            f"Cannot import {where!r} for the method {given!r} ({type(error).__name__}: {error}). "
-            "Write module:function or file.py:function."
-        ) from error
-    if not hasattr(module, name):
-        raise unknown(
-            f"function in {where}",
-            name,
-            [key for key, each in vars(module).items() if callable(each)],
-        )
-    return getattr(module, name)
-
-
-def _run_file(path: Path) -> Any:
-    """Run a user's file as a module. Its neighbours can be imported, as in a script."""
-    source = path.read_bytes()
-    name = f"{path.stem}_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
-    if name not in sys.modules:
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))
-        module = sys.modules[name] = type(sys)(name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]

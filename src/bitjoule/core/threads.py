@@ -1,5 +1,6 @@
 """Chunks of work over a pool of threads, in a way that Ctrl-C can end."""
 
+import contextlib
 import os
 import queue
 import threading
@@ -11,9 +12,18 @@ from bitjoule.fields import Array
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_WAKE_SECONDS = 0.1
+
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _next(items: queue.SimpleQueue[Item]) -> Item:
+    """On Windows, Ctrl-C cannot end a wait, and takes effect only between two."""
+    while True:
+        with contextlib.suppress(queue.Empty):
+            return items.get(timeout=_WAKE_SECONDS)
 
 
 def spread(
@@ -43,7 +53,7 @@ def spread(
         for _ in range(min(threads, len(items))):
             threading.Thread(target=serve, daemon=True).start()
         for _ in items:
-            outcome = finished.get()
+            outcome = _next(finished)
             if isinstance(outcome, BaseException):
                 raise outcome
             collect(*outcome)

@@ -46,7 +46,7 @@ class Reproduction:
         }
         results = sweep(study, self.folder / f"sweep-{figure}", figures=False)
         save_both(plots.sweep(results, x), self.folder / f"figure-{figure}")
-        return results["value"].mean("sample")
+        return results["mean"]
 
     def landscape(self) -> list[Claim]:
         """The rate and its gradient on a random plane of phases, under a random precoder."""
@@ -249,7 +249,7 @@ class Reproduction:
 
 
 def _lead(means: Any, rival: str) -> Any:
-    return means.sel({"method": "GMLB"}) / means.sel({"method": rival}) - 1
+    return means.sel(algorithm="GMLB") / means.sel(algorithm=rival) - 1
 
 
 def _local_minima(surface: Any) -> int:

@@ -194,9 +194,9 @@ class Reproduction:
                 "scenario": scenario,
             }
             results.append(sweep(study, self.folder / f"sweep-9-{drops}", figures=False))
-            means = results[-1]["value"].mean("sample").squeeze("drops") / 1e6
+            means = results[-1]["mean"].squeeze("drops") / 1e6
             gaps = {
-                name: (means.sel({"method": "optimum"}) - means.sel({"method": name})).values
+                name: (means.sel(algorithm="optimum") - means.sel(algorithm=name)).values
                 for name in ("QNN", "ANN", "untrained QNN")
             }
             for span, claimed, most in (

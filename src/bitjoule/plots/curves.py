@@ -1,11 +1,16 @@
 """Comparisons, convergence and training."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bitjoule.core import summary
+from bitjoule.core.comparison import Comparison
+from bitjoule.core.result import Result
 from bitjoule.errors import InputError
 from bitjoule.plots.style import (
     COLOURS,
@@ -19,13 +24,14 @@ from bitjoule.plots.style import (
     prefixed,
     save,
 )
-from bitjoule.statistics import half_widths
+from bitjoule.statistics import half_widths, means
 
 
-def bars(axes: Any, names: list[str], values: Any, errors: Any = None) -> None:
-    axes.barh(
+def bars(axes: Axes, names: list[str], values: Any, errors: Any, marked: list[bool]) -> None:
+    """A bar is hatched if it is `marked`, and absent if its value is NaN."""
+    drawn = axes.barh(
         range(len(names)),
-        values,
+        np.nan_to_num(values),
         0.6,
         xerr=errors,
         color=COLOURS[6],
@@ -33,51 +39,92 @@ def bars(axes: Any, names: list[str], values: Any, errors: Any = None) -> None:
         linewidth=0.6,
         capsize=2,
     )
+    for bar in itertools.compress(drawn, marked):
+        bar.set(hatch="////", facecolor="white")
     axes.set_yticks(range(len(names)), names, parse_math=False)
     axes.invert_yaxis()
 
 
-def comparison(compared: Any, path: Destination = None) -> Figure:
-    """Each method's mean with its 95% confidence interval, and its time."""
+def left_out_note(left_out: int, samples: int) -> str:
+    return f"{left_out:,} of {samples:,} samples left out" if left_out else ""
+
+
+def _comparison_note(compared: Comparison) -> str:
     rows = compared.rows
-    figure, (left, right) = new_figure(2, 3.6, 1.0 + 0.3 * len(rows))
-    factor, unit = prefixed([row.mean for row in rows], compared.unit)
-    bars(
-        left,
-        [row.method for row in rows],
-        [row.mean / factor for row in rows],
-        [(row.half_width or 0) / factor for row in rows],
-    )
-    bars(right, [""] * len(rows), [row.cpu_seconds for row in rows])
+    return left_out_note(min(row.left_out for row in rows), rows[0].samples)
+
+
+def comparison(compared: Comparison, path: Destination = None) -> Figure:
+    """Each method's mean with its 95% confidence interval, and its time.
+
+    A method that did not converge on every sample is hatched, and its label gives the count.
+    """
+    rows = compared.rows
+    if not rows:
+        raise InputError("Every method failed, so there is nothing to draw. See `failures`.")
+    names = [tally.marked(name) for name, tally in compared.tallies.items()]
+    marked = [not tally.all_converged for tally in compared.tallies.values()]
+    averages = np.array([row.mean for row in rows], float)
+    factor, unit = prefixed(averages, compared.unit)
+    width = 3.6 + 0.03 * max(0, max(map(len, names)) - 16)
+    figure, (left, right) = new_figure(2, width, 1.0 + 0.3 * len(rows))
+    bars(left, names, averages / factor, [(row.half_width or 0) / factor for row in rows], marked)
+    bars(right, [""] * len(rows), [row.cpu_seconds for row in rows], None, marked)
     right.set_xscale("log")
-    label(left, f"Mean value ({unit})", "")
+    label(left, f"{compared.title} ({unit})", "", _comparison_note(compared))
     label(right, "CPU time per sample (s)", "")
     return save(figure, path)
 
 
-def convergence(results: Any, path: Destination = None) -> Figure:
+def convergence(
+    results: Result | Sequence[Result] | Mapping[str, Result] | Comparison, path: Destination = None
+) -> Figure:
     """The best value so far against the step, of results solved with `history=True`.
 
-    Takes a result, a list or dict of them, or a comparison. A step is each method's own.
+    Takes a result, a list or dict of them, or a comparison. A step is each method's own. The
+    legend says which methods did not converge on every sample.
     """
-    results = getattr(results, "results", results)
-    if not isinstance(results, Mapping):
-        results = {
-            each.method: each
-            for each in (results if isinstance(results, list | tuple) else [results])
-        }
-    if not results or any(each.history is None for each in results.values()):
+    compared = results if isinstance(results, Comparison) else None
+    labelled = _by_label(results)
+    if not labelled or any(each.history is None for each in labelled.values()):
         raise InputError("There is no history to draw. Solve with history=True.")
+    histories = {}
+    for name, result in labelled.items():
+        if compared:
+            tally = compared.tallies[name]
+            counted = compared.counted[name][compared.solved[name]]
+        else:
+            tally = summary.Tally.of(result.status, summary.gaps(result))
+            counted = summary.counted(np.atleast_2d(result.status))[0]
+        histories[tally.marked(name)] = np.atleast_2d(np.asarray(result.history))[counted]
     factor, unit = prefixed(
-        [np.mean(each.value) for each in results.values()], next(iter(results.values())).unit
+        [means(each[:, -1]) for each in histories.values()], next(iter(labelled.values())).unit
     )
-    longest = max(2, *(each.history.shape[-1] for each in results.values()))
-    steps, series = np.unique(np.geomspace(1, longest, 200).round().astype(int)), []
-    for name, result in results.items():
-        history = np.atleast_2d(result.history)
+    longest = max(2, *(each.shape[1] for each in histories.values()))
+    steps = np.unique(np.geomspace(1, longest, 200).round().astype(int))
+    series = []
+    for name, history in histories.items():
         values = history[:, np.minimum(steps, history.shape[1]) - 1].T / factor
-        series.append(Series(name, steps, values.mean(1), half_widths(values)))
-    return save(line_figure(series, "Step", f"Best value so far ({unit})", xscale="log"), path)
+        series.append(Series(name, steps, means(values), half_widths(values)))
+    title = summary.objective_title(*(each.settings["problem"] for each in labelled.values()))
+    figure = line_figure(series, "Step", f"{title}, best so far ({unit})", xscale="log")
+    if compared:
+        figure.axes[0].set_title(_comparison_note(compared), fontsize=9)
+    return save(figure, path)
+
+
+def _by_label(
+    results: Result | Sequence[Result] | Mapping[str, Result] | Comparison,
+) -> Mapping[str, Result]:
+    if isinstance(results, Comparison):
+        return results.results
+    if isinstance(results, Mapping):
+        return results
+    labelled: dict[str, Result] = {}
+    for each in [results] if isinstance(results, Result) else results:
+        taken = each.method in labelled
+        labelled[f"{each.method} #{len(labelled) + 1}" if taken else each.method] = each
+    return labelled
 
 
 def training(report: Any, path: Destination = None) -> Figure:

@@ -40,7 +40,7 @@ def surface(
     one, precoder, phases = _one(problem, result, sample)
     if len(phases) % whole_number("rows", rows, 1):
         raise InputError(f"{len(phases)} elements do not fill {rows} rows. Give a divisor.")
-    figure, panels = new_figure(1 + bool(len(phases)))
+    figure, panels = new_figure(2 if len(phases) else 1)
     if len(phases):
         grid = (rows, -1) if rows > 1 else squarest(len(phases))
         image = panels[0].imshow(
@@ -55,7 +55,9 @@ def surface(
         )
         panels[0].grid(False)
         panels[0].locator_params(integer=True)
-        label(panels[0], "Column", "Row", "Phase map" + ", folded into rows" * (rows == 1))
+        label(
+            panels[0], "Column", "Row", "Phase map" if rows > 1 else "Phase map, folded into rows"
+        )
     reflects = one.bs_ris is not None
     field = (
         (one.coefficients(phases)[:, None] * (one.bs_ris @ precoder)).reshape(rows, -1, one.users)
@@ -84,20 +86,23 @@ def surface(
 
 
 def links(problem: Any, result: Any, path: Destination = None, *, sample: int = 0) -> Figure:
-    """Each link's power, and its own energy efficiency."""
+    """Each link's power, and its own energy efficiency or, if the objective is a rate, its rate."""
     one, power = _one(problem, result, sample)
-    efficiency = one.efficiencies(power)
-    factor, unit = prefixed(efficiency, one.unit.replace("bit/s", "bit/J"))
+    if one.unit.startswith("bit/J"):
+        quantity, gained = "Efficiency", one.efficiencies(power)
+    else:
+        quantity, gained = "Rate", one.score(power[None])["rates"][0]
+    factor, unit = prefixed(gained, one.unit)
     figure, panels = new_figure(2, 3.6, 2.8)
     for axes, values, title in zip(
-        panels, (power, efficiency / factor), ("Power (W)", f"Efficiency ({unit})"), strict=True
+        panels, (power, gained / factor), ("Power (W)", f"{quantity} ({unit})"), strict=True
     ):
         axes.bar(
             range(len(values)),
             values,
             color=COLOURS[6],
             edgecolor="black",
-            linewidth=0.6 * (len(values) < 50),
+            linewidth=0.6 if len(values) < 50 else 0,
         )
         axes.locator_params(axis="x", integer=True)
         label(axes, "Link", title)

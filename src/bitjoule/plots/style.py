@@ -18,6 +18,7 @@ Destination = str | os.PathLike[str] | None
 COLOURS = ("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
 _DASHES = ("-", "--", "-.", ":", (0, (6, 1.5)), (0, (3, 1, 1, 1, 1, 1)), (0, (2, 2)))
 _MARKERS = "os^vDPX<>"
+CROSS: dict[str, Any] = {"linestyle": "", "marker": "x", "markersize": 9, "markeredgewidth": 0.9}
 
 
 class Series(NamedTuple):
@@ -25,6 +26,7 @@ class Series(NamedTuple):
     x: Any
     y: Any
     half_width: Any = None  # of a confidence band
+    marked: Any = None  # a mask of the points to cross, since not all of their samples converged
 
 
 def new_figure(
@@ -50,11 +52,9 @@ def label(axes: Any, x: str, y: str, title: str = "") -> None:
 
 def draw(axes: Any, series: Sequence[Series]) -> list[Any]:
     lines = []
-    for i, (name, x, y, half_width) in enumerate(series):
-        colour, spacing = (
-            COLOURS[i % len(COLOURS)],
-            1 if len(x) <= 14 else (i * len(x) // 56, len(x) // 8),
-        )
+    for i, (name, x, y, half_width, marked) in enumerate(series):
+        colour = COLOURS[i % len(COLOURS)]
+        spacing = 1 if len(x) <= 14 else (i * len(x) // 56, len(x) // 8)
         look = {
             "linestyle": _DASHES[i % len(_DASHES)],
             "marker": _MARKERS[i % len(_MARKERS)],
@@ -74,6 +74,8 @@ def draw(axes: Any, series: Sequence[Series]) -> list[Any]:
             axes.fill_between(
                 x, y - half_width, y + half_width, color=colour, alpha=0.15, linewidth=0
             )
+        if marked is not None and marked.any():
+            axes.plot(x[marked], y[marked], color=colour, **CROSS)
     return lines
 
 
@@ -123,7 +125,6 @@ def save(figure: Figure, path: Destination) -> Figure:
 def save_both(figure: Figure, stem: os.PathLike[str]) -> None:
     """As PDF for the paper and PNG for a look."""
     save(figure, f"{stem}.png")
-    figure.set_layout_engine(
-        "none"
-    )  # it is laid out now, and doing so again takes as long as drawing
+    # It is laid out now, and doing so again takes as long as drawing.
+    figure.set_layout_engine("none")
     save(figure, f"{stem}.pdf")

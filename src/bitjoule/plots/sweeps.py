@@ -1,14 +1,20 @@
 """A sweep's value against one of its axes."""
 
 import itertools
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from bitjoule.core import summary
+from bitjoule.core.method import Status
 from bitjoule.errors import InputError, unknown
-from bitjoule.plots.curves import bars
+from bitjoule.fields import Array
+from bitjoule.plots.curves import bars, left_out_note
 from bitjoule.plots.style import (
+    CROSS,
     Destination,
     Series,
     draw,
@@ -19,6 +25,9 @@ from bitjoule.plots.style import (
     save,
 )
 from bitjoule.statistics import half_widths, means
+
+if TYPE_CHECKING:
+    from xarray import DataArray, Dataset
 
 MOST_PANELS = 16
 _TITLES = {
@@ -33,23 +42,23 @@ _TITLES = {
 }
 
 
-def axes_of(results: Any) -> list[str]:
-    return [name for name in results["value"].dims if name not in ("method", "sample")]
+def axes_of(results: "Dataset") -> list[str]:
+    return [str(name) for name in results["value"].dims if name not in ("algorithm", "sample")]
 
 
-def _shown(coordinate: Any) -> tuple[Any, str]:
+def _shown(coordinate: "DataArray") -> tuple[Array, str]:
     """An axis's values and unit, in decibels if the study wrote them so."""
-    values, unit = (
-        coordinate.values,
-        coordinate.attrs.get("written_in") or coordinate.attrs.get("units", ""),
-    )
+    values = coordinate.values
+    unit = coordinate.attrs.get("written_in") or coordinate.attrs.get("units", "")
     if unit in ("dBW", "dBm"):
-        values = np.round(10 * np.log10(values) + 30 * (unit == "dBm"), 9)
+        values = np.round(10 * np.log10(values) + (30 if unit == "dBm" else 0), 9)
     return values, unit
 
 
-def _against(axes: Any, values: Any, x: str, names: list[str]) -> tuple[list[Any], str]:
-    places, unit = _shown(values[x])
+def _lay_out(axes: Axes, coordinate: "DataArray") -> tuple[Array, str]:
+    """Set the x axis's scale and ticks. Returns where the points lie, and the axis's title."""
+    name = str(coordinate.name)
+    places, unit = _shown(coordinate)
     if places.dtype.kind in "UO":
         axes.set_xticks(range(len(places)), places, parse_math=False)
         places = np.arange(len(places))
@@ -57,7 +66,7 @@ def _against(axes: Any, values: Any, x: str, names: list[str]) -> tuple[list[Any
         len(places) > 2
         and places.min() > 0
         and "dB" not in unit
-        and x != "snr_db"
+        and name != "snr_db"
         and places.max() >= 16 * places.min()
         and np.median(places) < places.max() / 3
     ):
@@ -65,57 +74,67 @@ def _against(axes: Any, values: Any, x: str, names: list[str]) -> tuple[list[Any
         if places.dtype.kind == "i" and len(places) <= 10:
             axes.set_xticks(places, [str(each) for each in places])
             axes.minorticks_off()
-    order = np.argsort(places)
-    table = values.transpose("method", x, "sample").values[:, order]
-    lines = draw(
-        axes,
-        [
-            Series(name, places[order], means(rows), half_widths(rows))
-            for name, rows in zip(names, table, strict=True)
-        ],
-    )
-    return lines, _TITLES.get(x, x) + f" ({unit})" * bool(unit)
+    title = _TITLES.get(name, name)
+    return places, f"{title} ({unit})" if unit else title
 
 
-def sweep(results: Any, x: str | None = None, path: Destination = None) -> Figure:
+def _panel_title(results: "Dataset", point: dict[str, int], status: Array) -> str:
+    settings = []
+    for name, place in point.items():
+        values, unit = _shown(results[name])
+        settings.append(f"{name} = {values[place]} {unit}".strip())
+    left_out = summary.left_out(status)
+    note = left_out_note(left_out.sum(), left_out.size * status.shape[-1])
+    return "\n".join(filter(None, [", ".join(settings), note]))
+
+
+def sweep(results: "Dataset", x: str | None = None, path: Destination = None) -> Figure:
     """Each method's mean with its 95% band, against the axis `x`; a panel for each other point.
 
-    `x` is by default the longest axis. Failed samples are left out of the means.
+    `x` is by default the longest axis. A point's means are over the samples that every method in
+    `results` solved there. A cross marks a point at which not every sample converged.
     """
+    if "algorithm" not in results.dims:
+        results = results.expand_dims("algorithm")
     dimensions = axes_of(results)
-    x = x or max(dimensions, key=results.sizes.get, default=None)
+    x = x or max(dimensions, key=results.sizes.__getitem__, default=None)
     if x is not None and x not in dimensions:
         raise unknown("axis", x, dimensions)
     others = [name for name in dimensions if name != x]
     points = list(itertools.product(*(range(results.sizes[name]) for name in others)))
     if len(points) > MOST_PANELS:
         raise InputError(
-            f"That takes {len(points)} panels. Select at most {MOST_PANELS} points of the other "
-            "axes first."
+            f"That takes {len(points)} panels. "
+            f"Select at most {MOST_PANELS} points of the other axes first."
         )
-    factor, unit = prefixed(means(results["value"].values), results["value"].attrs["units"])
-    names, quantity = (
-        [str(name) for name in results["method"].values],
-        f"{results['value'].attrs['long_name']} ({unit})",
-    )
+    results = results.transpose(*others, ..., "algorithm", "sample")
+    status, gaps = results["status"].values, results["gap"].values
+    values = summary.comparable(results["value"].values, status)
+    factor, unit = prefixed(means(values), results["value"].attrs["units"])
+    averages, widths = means(values) / factor, half_widths(values) / factor
+    quantity = f"{results['value'].attrs['long_name']} ({unit})"
+    names = [
+        summary.Tally.of(status[..., column, :], gaps[..., column, :]).marked(str(name))
+        for column, name in enumerate(results["algorithm"].values)
+    ]
+    marked = (status != Status.CONVERGED).any(-1)
     figure, panels = new_figure(len(points))
+    if x is None:
+        bars(panels[0], names, averages, widths, marked.tolist())
+        label(panels[0], quantity, "", _panel_title(results, {}, status))
+        return save(figure, path)
     for axes, point in zip(panels, points, strict=True):
-        values = results["value"].isel(dict(zip(others, point, strict=True))) / factor
-        if x is None:
-            bars(axes, names, np.nan_to_num(means(values.values)), half_widths(values.values))
-            label(axes, quantity, "")
-            return save(figure, path)
-        lines, title = _against(axes, values.assign_coords({x: results[x]}), x, names)
-        shown = (
-            (name, *_shown(results[name]), place) for name, place in zip(others, point, strict=True)
-        )
-        label(
-            axes,
-            title,
-            quantity,
-            ", ".join(
-                f"{name} = {each[place]} {unit}".strip() for name, each, unit, place in shown
-            ),
-        )
+        places, x_title = _lay_out(axes, results[x])
+        order = np.argsort(places)
+        curves = (each[point][order].T for each in (averages, widths, marked))
+        series = [
+            Series(name, places[order], *curve) for name, *curve in zip(names, *curves, strict=True)
+        ]
+        lines = draw(axes, series)
+        title = _panel_title(results, dict(zip(others, point, strict=True)), status[point])
+        label(axes, x_title, quantity, title)
+    if marked.any():
+        lines.append(Line2D([], [], color="black", **CROSS))
+        names.append("not every sample converged")
     legend(figure, lines, names)
     return save(figure, path)

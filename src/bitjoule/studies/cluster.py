@@ -63,14 +63,16 @@ class _Workers:
         return subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
-            stdout=2,
+            stdout=subprocess.DEVNULL,
             bufsize=0,
             env=environment,
+            # Ctrl-C is for this process alone, which then ends the workers.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def _introduce(self, process: Any) -> None:
-        with contextlib.suppress(BrokenPipeError):  # it died already, and `tend` will notice
+        with contextlib.suppress(OSError):  # it died already, and `tend` will notice
             process.stdin.write(f"{self._address}\n".encode())
 
     def connect(self, address: str) -> None:
@@ -79,14 +81,14 @@ class _Workers:
             self._introduce(process)
 
     def tend(self, progressed: bool) -> None:
-        self._restarts *= not progressed
+        if progressed:
+            self._restarts = 0
         for place, process in enumerate(self._processes):
             if process.poll() is not None:
                 self._restarts += 1
                 if self._restarts > _MOST_RESTARTS:
                     raise InputError(
-                        "The workers keep dying. Check the memory that is free, or use fewer "
-                        "workers."
+                        "The workers keep dying. Check the free memory, or use fewer workers."
                     )
                 process.communicate()
                 self._processes[place] = self._start()
@@ -114,7 +116,7 @@ def _quiet() -> Iterator[None]:
 @contextlib.contextmanager
 def local(count: int) -> Iterator[Cluster]:
     with (
-        tempfile.TemporaryDirectory(prefix="bitjoule-") as scratch,
+        tempfile.TemporaryDirectory(prefix="bitjoule-", ignore_cleanup_errors=True) as scratch,
         contextlib.closing(_Workers(count, scratch)) as workers,
     ):
         from distributed import Client, LocalCluster

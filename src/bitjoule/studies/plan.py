@@ -1,4 +1,4 @@
-"""What a study has to compute, and what of that is stored already."""
+"""What a study has to compute, and the table that its values go into."""
 
 import hashlib
 import json
@@ -10,28 +10,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bitjoule._version import source_digest
-from bitjoule.core.method import Function, Method
+from bitjoule.core.method import Method
+from bitjoule.core.problem import BaseProblem
+from bitjoule.core.user_code import is_users
 from bitjoule.errors import InputError
-from bitjoule.studies import folder as storage
-from bitjoule.studies.chunks import Outcome, Recipe
-from bitjoule.studies.shipping import pack
+from bitjoule.studies.chunks import Draw, Outcome, failure
+from bitjoule.studies.digest import source_digest
+from bitjoule.studies.modules import new_run
+from bitjoule.studies.shipping import Parcel, pack
 from bitjoule.studies.study import Study
 
 _CHUNK_SECONDS = 0.5
 _CHUNK_ENTRIES = 2**22
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cell:
     """One method at one point."""
 
-    place: tuple[int, int]
+    point: int
+    column: int  # the method's place in the study
     parameters: dict[str, Any]
-    packed: bytes
+    method: Method
+    parcel: Parcel
     key: str
-    size: int
-    pooled: bool
+    size: int  # of its chunks
 
 
 class Task(NamedTuple):
@@ -43,98 +46,94 @@ class Plan:
     """Making one tries every point and method, so that bad input is refused before the work."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self.cells, self.objectives = study, [], {}
+        self.study = study
+        self.cells: list[Cell] = []
+        self.settings: list[dict[str, Any]] = []  # of each point's problem
+        self.units: dict[str, None] = {}
         self._loaded: tuple[Any, Any] = None, None
-        packed = [pack(method) for method in study.methods.values()]
+        run = new_run()
+        packed = [(method, *pack(method, run)) for method in study.methods.values()]
         self.samples = study.samples or len(self._from_file(next(study.points())))
         study.check_size(self.samples)
-        for row, parameters in enumerate(study.points()):
+        for point, parameters in enumerate(study.points()):
             problem, data = self._first_sample(parameters)
-            self.objectives[problem.objective] = problem.unit
-            for column, (method, (content, identity)) in enumerate(
-                zip(study.methods.values(), packed, strict=True)
-            ):
+            self.settings.append(problem.settings())
+            self.units[problem.unit] = None
+            for column, (method, parcel, identity) in enumerate(packed):
                 size = self._chunk_size(method, method.accept(problem))
-                everything = [
-                    source_digest(),
-                    study.family.name,
-                    data,
-                    study.seed,
-                    identity,
-                    self.samples * method.pooled,
-                ]
-                key = hashlib.sha256(
-                    json.dumps(everything, sort_keys=True, default=repr).encode()
-                ).hexdigest()[:32]
-                self.cells.append(
-                    Cell((row, column), parameters, content, key, size, method.pooled)
-                )
-        shape = (len(self.cells) // len(packed), len(packed), self.samples)
-        self.table = Outcome(
-            np.full(shape, np.nan),
-            np.zeros(shape),
-            np.zeros(shape, np.int8),
-            np.full(shape, "", object),
-        )
+                key = self._key(data, identity, method.pooled)
+                self.cells.append(Cell(point, column, parameters, method, parcel, key, size))
+        shape = (len(self.settings), len(packed), self.samples)
+        self.table = failure("", shape)
         self.done = np.zeros(shape, bool)
 
-    def _from_file(self, parameters: dict[str, Any]) -> Any:
+    def _key(self, data: Any, identity: Any, pooled: bool) -> str:
+        study = self.study
+        pool = self.samples if pooled else None
+        everything = [source_digest(), study.family.name, data, study.seed, identity, pool]
+        text = json.dumps(everything, sort_keys=True, default=repr)
+        return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+    def _from_file(self, parameters: dict[str, Any]) -> BaseProblem:
         if self._loaded[0] != parameters:
             self._loaded = parameters, self.study.family.load(self.study.scenario, **parameters)[:]
         return self._loaded[1]
 
-    def _first_sample(self, parameters: dict[str, Any]) -> tuple[Any, Any]:
+    def _first_sample(self, parameters: dict[str, Any]) -> tuple[BaseProblem, Any]:
         """With what identifies the point's data."""
-        if isinstance(self.study.scenario, str):
-            return self.study.family.generate(
-                self.study.scenario, **parameters, samples=1, seed=self.study.seed
-            ), [self.study.scenario, parameters]
+        study = self.study
+        if isinstance(study.scenario, str):
+            first = study.family.generate(study.scenario, **parameters, samples=1, seed=study.seed)
+            return first, [study.scenario, parameters]
         problem = self._from_file(parameters)
         if len(problem) < self.samples:
             raise InputError(
-                f"The study asks for {self.samples} samples, but {self.study.scenario} has "
+                f"The study asks for {self.samples} samples, but {study.scenario} has "
                 f"{len(problem)}. Ask for fewer."
             )
         return problem[:1], problem.digest()
 
-    def _chunk_size(self, method: Method, problem: Any) -> int:
+    def _chunk_size(self, method: Method, problem: BaseProblem) -> int:
         if method.pooled:
             return self.samples
-        if isinstance(method, Function):  # its speed is unknown
+        if is_users(method) and type(method).seconds is Method.seconds:  # its speed is unknown
             wanted = min(self.samples / 8, 256)
         else:
             wanted = 1.4 * _CHUNK_SECONDS / method.seconds(problem)
-        return self.study.chunk or 2 ** int(
-            math.log2(max(1, min(wanted, _CHUNK_ENTRIES / problem.entries)))
-        )
+        fitting = max(1, min(wanted, _CHUNK_ENTRIES / problem.entries))
+        return self.study.chunk or 2 ** int(math.log2(fitting))
 
-    def source(self, task: Task) -> Any:
+    def columns(self) -> list[list[Cell]]:
+        """Each method's cells."""
+        count = len(self.study.methods)
+        return [self.cells[column::count] for column in range(count)]
+
+    def source(self, task: Task) -> BaseProblem | Draw:
         study, samples = self.study, task.samples
         if isinstance(study.scenario, Path):
             return self._from_file(task.cell.parameters)[samples.start : samples.stop]
-        return Recipe(
-            study.family.name,
-            study.scenario,
-            task.cell.parameters
-            | {"samples": len(samples), "first": samples.start, "seed": study.seed},
-        )
+        drawn = {"samples": len(samples), "first": samples.start, "seed": study.seed}
+        return Draw(study.family.name, study.scenario, task.cell.parameters | drawn)
 
-    def fill(self, task: Task, outcome: Outcome) -> None:
-        at = (*task.cell.place, slice(task.samples.start, task.samples.stop))
+    def arguments(self, task: Task) -> tuple[BaseProblem | Draw, Parcel, int]:
+        """For `chunks.compute`."""
+        return self.source(task), task.cell.parcel, self.study.seed
+
+    def fill(self, task: Task, outcome: Outcome, stored: bool = False) -> None:
+        """A `stored` outcome may reach past the study's samples. Its failures are tried again."""
+        samples = np.array(task.samples)
+        taken = samples < self.samples
+        if stored:
+            taken &= outcome.solved
+        at = task.cell.point, task.cell.column, samples[taken]
         for whole, part in zip(self.table, outcome, strict=True):
-            whole[at] = part[: len(whole[at])]
+            whole[at] = part[taken]
         self.done[at] = True
-
-    def resume(self, folder: Path) -> None:
-        for cell in self.cells:
-            for samples, outcome in storage.stored(folder, cell.key):
-                self.fill(Task(cell, samples), outcome)
 
     def missing(self) -> Iterator[Task]:
         for cell in self.cells:
-            edges = np.flatnonzero(
-                np.diff(self.done[cell.place], prepend=True, append=True)
-            ).tolist()
+            done = self.done[cell.point, cell.column]
+            edges = np.flatnonzero(np.diff(done, prepend=True, append=True)).tolist()
             for low, high in zip(edges[::2], edges[1::2], strict=True):
                 for start in range(low - low % cell.size, high, cell.size):
                     yield Task(cell, range(max(start, low), min(start + cell.size, high)))

@@ -13,7 +13,8 @@ import numpy as np
 import xarray
 
 from bitjoule import units
-from bitjoule.core.method import Status
+from bitjoule.core import summary
+from bitjoule.core.summary import FAILED, STATUS_NAMES
 from bitjoule.errors import InputError
 from bitjoule.files.atomic import replacing
 from bitjoule.files.containers import reading
@@ -21,19 +22,13 @@ from bitjoule.files.stamp import check_version, stamp
 from bitjoule.files.table import write_rows
 from bitjoule.plots.style import save_both
 from bitjoule.plots.sweeps import MOST_PANELS, axes_of, sweep
-from bitjoule.studies.chunks import FAILED
+from bitjoule.statistics import half_widths, means
+from bitjoule.studies import table
+from bitjoule.studies.folder import SWEEP_FORMAT
 from bitjoule.studies.plan import Plan
 
-_QUANTITIES = {
-    "sum-rate": "Sum rate",
-    "wsee": "Weighted sum efficiency",
-    "gee": "Global efficiency",
-    "wmee": "Least weighted efficiency",
-    "energy-efficiency": "Energy efficiency",
-}
 _UNITS = {"frequency": "Hz", "drift": "rad"}  # of scenario parameters that are no fields
 _MOST_PAGES = 32
-_STATUS = {FAILED: "failed"} | {int(status): status.name.lower() for status in Status}
 
 
 def _coordinate(name: str, values: list[Any], unit: str) -> tuple[str, Any, dict[str, str]]:
@@ -46,19 +41,11 @@ def _coordinate(name: str, values: list[Any], unit: str) -> tuple[str, Any, dict
         numbers = np.array([None])
     if numbers.dtype.kind not in "if" or numbers.ndim > 1:
         return name, [str(each) for each in values], {}
-    decibels = next(
-        (
-            each
-            for each in ("dBm", "dBW")
-            if all(str(value).lower().endswith(each.lower()) for value in values)
-        ),
-        "",
-    )
-    return (
-        name,
-        numbers,
-        {key: value for key, value in (("units", unit), ("written_in", decibels)) if value},
-    )
+    notes = {"units": unit} if unit else {}
+    for decibels in ("dBm", "dBW"):
+        if all(str(value).lower().endswith(decibels.lower()) for value in values):
+            notes["written_in"] = decibels
+    return name, numbers, notes
 
 
 def as_dataset(plan: Plan) -> xarray.Dataset:
@@ -67,12 +54,12 @@ def as_dataset(plan: Plan) -> xarray.Dataset:
     coordinates: dict[str, Any] = {
         name: _coordinate(name, values, known.get(name, "")) for name, values in study.axes.items()
     }
-    coordinates |= {"method": list(study.methods), "sample": np.arange(plan.samples)}
+    coordinates |= {"algorithm": list(study.methods), "sample": np.arange(plan.samples)}
     shape = [*map(len, study.axes.values()), len(study.methods), plan.samples]
-    value, seconds, status, error = (part.reshape(shape) for part in plan.table)
+    value, seconds, status, gap, error = (part.reshape(shape) for part in plan.table)
     quantity = {
-        "long_name": " or ".join(map(_QUANTITIES.__getitem__, plan.objectives)),
-        "units": " or ".join(dict.fromkeys(plan.objectives.values())),
+        "long_name": summary.objective_title(*plan.settings),
+        "units": " or ".join(plan.units),
     }
     reasons, codes = np.unique(error[status == FAILED].astype(str), return_inverse=True)
     reason = np.full(shape, -1, np.int32)
@@ -81,7 +68,8 @@ def as_dataset(plan: Plan) -> xarray.Dataset:
     variables = {
         "value": (dimensions, value, quantity),
         "seconds": (dimensions, seconds, {"units": "s"}),
-        "status": (dimensions, status, {"codes": json.dumps(_STATUS)}),
+        "status": (dimensions, status, {"codes": json.dumps(STATUS_NAMES)}),
+        "gap": (dimensions, gap),
         "error": (dimensions, reason, {"messages": json.dumps(reasons.tolist())}),
     }
     methods = {
@@ -94,39 +82,54 @@ def as_dataset(plan: Plan) -> xarray.Dataset:
         "methods": methods,
     }
     notes = {"seed": study.seed, "settings": json.dumps(settings, default=repr)}
-    return xarray.Dataset(variables, coordinates, stamp("sweep") | notes)
+    return _with_means(xarray.Dataset(variables, coordinates, stamp("sweep", SWEEP_FORMAT) | notes))
 
 
-def write(results: xarray.Dataset, folder: Path, figures: bool) -> None:
-    with replacing(folder / "results.nc") as temporary:
-        temporary.write_bytes(results.to_netcdf(engine="h5netcdf"))
-    dimensions, messages = (
-        results["value"].dims,
-        [*json.loads(results["error"].attrs["messages"]), ""],
+def _with_means(results: xarray.Dataset) -> xarray.Dataset:
+    value = results["value"]
+    values = summary.comparable(value.values, results["status"].values)
+    return results.assign(
+        mean=(value.dims[:-1], means(values), value.attrs),
+        half_width=(value.dims[:-1], half_widths(values), {"units": value.attrs["units"]}),
     )
+
+
+def _write_samples(results: xarray.Dataset, path: Path) -> None:
+    dimensions = [str(name) for name in results["value"].dims]
+    messages = [*json.loads(results["error"].attrs["messages"]), ""]
     labels = itertools.product(*(results[name].values.tolist() for name in dimensions))
-    cells = zip(
-        labels,
-        *(results[name].values.flat for name in ("value", "seconds", "status", "error")),
-        strict=True,
-    )
+    names = ["value", "seconds", "status", "error", "gap"]
+    cells = zip(labels, *(results[name].values.flat for name in names), strict=True)
     rows = (
         [
             *label,
             None if status == FAILED else float(value),
             float(seconds),
-            _STATUS[status],
+            STATUS_NAMES[status],
             messages[error],
+            None if math.isnan(gap) else float(gap),
         ]
-        for label, value, seconds, status, error in cells
+        for label, value, seconds, status, error, gap in cells
     )
-    write_rows(
-        folder / "results.csv", [*map(str, dimensions), "value", "seconds", "status", "error"], rows
-    )
+    write_rows(path, [*dimensions, *names], rows)
+
+
+def _write_means(results: xarray.Dataset, path: Path) -> None:
+    unit = results["value"].attrs["units"]
+    header = [*next(table.rows(results)).columns(), "unit"]
+    write_rows(path, header, ([*row.columns().values(), unit] for row in table.rows(results)))
+
+
+def write(results: xarray.Dataset, folder: Path, figures: bool) -> None:
+    with replacing(folder / "results.nc") as temporary:
+        temporary.write_bytes(results.to_netcdf(engine="h5netcdf"))
+    _write_samples(results, folder / "results.csv")
+    _write_means(results, folder / "means.csv")
     drawn = set()
-    for name, part, x in _figures(results) if figures else ():
-        save_both(sweep(part, x), folder / name)
-        drawn.add(name)
+    if figures:
+        for name, part, x in _figures(results):
+            save_both(sweep(part, x), folder / name)
+            drawn.add(name)
     for path in folder.iterdir():  # figures of an earlier study would now mislead
         if re.fullmatch(r"value(-vs-\w+(-\d+)?)?\.(pdf|png)", path.name) and path.stem not in drawn:
             path.unlink()
@@ -158,4 +161,17 @@ def read(path: str | os.PathLike[str]) -> xarray.Dataset:
     if results.attrs.get("format") != "bitjoule-sweep":
         raise InputError(f"{path} holds no sweep. Give the folder that a sweep wrote.")
     check_version(path, results.attrs)
-    return results
+    return _from_format_1(results) if results.attrs["format_version"] == 1 else results
+
+
+def _from_format_1(results: xarray.Dataset) -> xarray.Dataset:
+    """It named the methods' dimension `method`, and held neither gaps nor means."""
+    results = results.rename(method="algorithm")
+    value = results["value"]
+    fixed = json.loads(results.attrs["settings"])["fixed"]
+    weighted = "weights" in results.dims or np.any(np.not_equal(fixed.get("weights", 1), 1))
+    if weighted and value.attrs["long_name"] == "Sum rate":
+        value.attrs["long_name"] = "Weighted sum rate"
+    results["gap"] = value.dims, np.full(value.shape, np.nan)
+    results.attrs["format_version"] = SWEEP_FORMAT
+    return _with_means(results)

@@ -16,6 +16,7 @@ import numpy as np
 
 from bitjoule.core.family import Family
 from bitjoule.core.method import Method
+from bitjoule.core.user_code import forget_files
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import whole_number
 
@@ -60,12 +61,10 @@ class Study:
 
 def read_study(given: str | os.PathLike[str] | Mapping[str, Any]) -> Study:
     """From a TOML file, whose folder its paths are relative to, or from the same as a dict."""
-    table, folder = (
-        (given, Path())
-        if isinstance(given, Mapping)
-        else (_read_toml(Path(given)), Path(given).parent)
-    )
-    table = _lower_keys(table)
+    if isinstance(given, Mapping):
+        table, folder = _lower_keys(given), Path()
+    else:
+        table, folder = _lower_keys(_read_toml(Path(given))), Path(given).parent
     for key in table.keys() - set(_KEYS):
         raise unknown("key", key, _KEYS)
     for key in ("kind", "methods", "scenario"):
@@ -137,9 +136,10 @@ def _scenario(family: Family, table: Any, folder: Path) -> tuple[str | Path, dic
     parameters = {name: _plain(value) for name, value in _lower_keys(table).items()}
     name, file = parameters.pop("name", None), parameters.pop("file", None)
     if (name is None) == (file is None) or not isinstance(name or file, str | os.PathLike):
-        for key in parameters if name is None and file is None else ():
-            if "Did you mean" in str(error := unknown("key", key, ("name", "file"))):
-                raise error
+        if name is None and file is None:
+            for key in parameters:
+                if "Did you mean" in str(error := unknown("key", key, ("name", "file"))):
+                    raise error
         raise InputError(
             f"[scenario] needs either a name ({', '.join(family.scenarios)}) or a file."
         )
@@ -173,6 +173,7 @@ def _methods(family: Family, given: Any, folder: Path) -> dict[str, Method]:
         ]
     if not isinstance(given, list | tuple) or not given:
         raise InputError('methods should be a list, like ["dual", {name = "ao", iterations = 50}].')
+    forget_files()
     methods: dict[str, Method] = {}
     for entry in given:
         options = _lower_keys(entry) if isinstance(entry, Mapping) else {"name": entry}

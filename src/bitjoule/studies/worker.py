@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 import threading
+from typing import BinaryIO
 
 from distributed import Worker
 
@@ -18,15 +19,27 @@ async def _serve(address: str, scratch: str) -> None:
         await worker.finished()
 
 
-def _end_with_parent() -> None:
-    while os.read(sys.stdin.fileno(), 1):
-        pass
+def _take_pipe() -> BinaryIO:
+    """Move the pipe off standard input.
+
+    On Windows, a DLL that inspects standard input as it loads waits for any read of it to end.
+    """
+    pipe = os.fdopen(os.dup(0), "rb", buffering=0)
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return pipe
+
+
+def _end_with(pipe: BinaryIO) -> None:
+    pipe.read()
     os._exit(0)
 
 
 if __name__ == "__main__":
+    parent = _take_pipe()
+    os.dup2(2, 1)  # what a user's method prints must not mix with the command's results
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     importlib.import_module("bitjoule.studies.chunks")
-    scheduler = sys.stdin.readline().strip()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    scheduler = parent.readline().decode().strip()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     asyncio.run(_serve(scheduler, sys.argv[1]))

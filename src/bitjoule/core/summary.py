@@ -1,0 +1,115 @@
+"""What every table and figure of several methods agrees on.
+
+Arrays end with the axes (methods, samples).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from bitjoule.core.method import Status
+from bitjoule.core.result import Result
+from bitjoule.fields import Array
+
+FAILED = -1  # beside the codes of Status: the method gave no answer
+STATUS_NAMES = {FAILED: "failed"} | {int(status): status.name.lower() for status in Status}
+
+_TITLES = {  # with weights of 1, and with others
+    "sum-rate": ("Sum rate", "Weighted sum rate"),
+    "energy-efficiency": ("Energy efficiency", "Weighted energy efficiency"),
+    "gee": ("Global efficiency", "Weighted global efficiency"),
+    "wsee": ("Weighted sum efficiency", "Weighted sum efficiency"),
+    "wmee": ("Least weighted efficiency", "Least weighted efficiency"),
+}
+
+
+def objective_title(*problems: Mapping[str, Any]) -> str:
+    """What to call the value of problems, given their `settings()`."""
+    weighted = any(each.get("weights", 1) != 1 for each in problems)
+    return " or ".join(dict.fromkeys(_TITLES[each["objective"]][weighted] for each in problems))
+
+
+def counted(status: Array) -> Array:
+    """Which values enter a mean: those of the samples that every method solved.
+
+    A mean over its own samples would flatter a method that fails on the hard ones. A method that
+    solved none has no mean, and takes no sample from the others.
+    """
+    solved = status != FAILED
+    absent = ~solved.any(-1, keepdims=True)
+    return solved & (solved | absent).all(-2, keepdims=True)
+
+
+def left_out(status: Array) -> Array:
+    """How many samples enter no mean."""
+    return (~counted(status).any(-2)).sum(-1)
+
+
+def describe_left_out(count: int, samples: int) -> str:
+    return f"The means leave out {count:,} of {samples:,} samples, which not every method solved."
+
+
+def comparable(values: Array, status: Array) -> Array:
+    """The values that count, with NaN for the others."""
+    return np.where(counted(status), values, np.nan)
+
+
+def best(values: Array) -> Array:
+    """Each sample's best value among the methods."""
+    return np.fmax.reduce(values, axis=-2)
+
+
+def gaps(result: Result) -> Array:
+    """How far each sample's bound lies from its value, as a share of that. NaN without a bound."""
+    values, bounds = np.atleast_1d(result.value), getattr(result, "upper_bound", None)
+    if bounds is None:
+        return np.full(len(values), np.nan)
+    return (bounds - values) / np.maximum(values, 1e-250)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How one method's samples ended. As text, it is a table's `converged` cell."""
+
+    counts: dict[str, int]  # by the status's name
+    gap: float | None  # the largest, for a method that gives bounds
+
+    @classmethod
+    def of(cls, status: Array, gaps: Array) -> Self:
+        counts = {
+            name: int(np.count_nonzero(status == code)) for code, name in STATUS_NAMES.items()
+        }
+        gap = np.fmax.reduce(gaps, axis=None)
+        return cls(counts, None if np.isnan(gap) else float(gap))
+
+    @property
+    def samples(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def all_converged(self) -> bool:
+        return self.counts["converged"] == self.samples
+
+    def columns(self) -> dict[str, Any]:
+        """For CSV and JSON."""
+        certified = None if self.gap is None else self.counts["converged"]
+        return {"samples": self.samples, **self.counts, "certified": certified, "gap": self.gap}
+
+    def marked(self, label: str) -> str:
+        """A method's label in a figure, which says so unless every sample converged."""
+        return label if self.all_converged else f"{label} ({self._words(' converged')})"
+
+    def __str__(self) -> str:
+        return self._words("")
+
+    def _words(self, verb: str) -> str:
+        share = f"{self.counts['converged']}/{self.samples}"
+        parts = [share + verb if self.gap is None else f"{share} certified, gap {self.gap:.2g}"]
+        parts += [
+            f"{count} {name.replace('_', ' ')}"
+            for name, count in self.counts.items()
+            if count and name not in ("converged", "budget")
+        ]
+        return ", ".join(parts)
