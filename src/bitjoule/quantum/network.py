@@ -1,37 +1,37 @@
 """A dissipative quantum neural network (Beer et al. 2020), simulated exactly."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from bitjoule.core.seeds import complex_normal, generator, shuffled_batches
 from bitjoule.errors import InputError
-from bitjoule.fields import Array, Field, as_numbers, number, whole_number
+from bitjoule.fields import Array, Field, as_numbers, whole_number
 from bitjoule.quantum import layers, update
+from bitjoule.quantum.training import Trainer
 
 _MOST_ENTRIES = 2**26  # in one array; a step holds several of that size
-ROUND_BATCHES = 100
 _NUMBERS = Field("", "complex")
 
 
 def check_widths(widths: Any, batch: int = 1) -> tuple[int, ...]:
     if not isinstance(widths, list | tuple | np.ndarray) or not 2 <= len(widths) <= 256:
         raise InputError(
-            f"widths is {widths!r}. Give the qubits in each of two or more layers, like [5, 4, 3, "
-            "2]."
+            f"widths is {widths!r}. "
+            "Give the qubits in each of two or more layers, like [5, 4, 3, 2]."
         )
     checked = tuple(whole_number("A width", width, 1, 1000) for width in widths)
     for place, (m, n) in enumerate(itertools.pairwise(checked)):
-        largest = max(
-            4**m * max(2**n, 4 * n), batch * 2 ** (n + max(m, n)), 4 ** (m + n) * bool(place)
-        )
+        largest = max(4**m * max(2**n, 4 * n), batch * 2 ** (n + max(m, n)))
+        if place > 0:  # later layers act on density matrices
+            largest = max(largest, 4 ** (m + n))
         if largest > _MOST_ENTRIES:
+            gigabytes = 16 * _MOST_ENTRIES >> 30
             raise InputError(
-                f"A layer from {m} to {n} qubits needs arrays of over {16 * _MOST_ENTRIES >> 30} "
-                "GB, "
-                f"with batches of {batch}. Use narrower layers or smaller batches."
+                f"A layer from {m} to {n} qubits needs arrays of over {gigabytes} GB, with batches "
+                f"of {batch}. Use narrower layers or smaller batches."
             )
     return checked
 
@@ -95,10 +95,8 @@ class Network:
         return [np.ascontiguousarray(layer[:, :, ::2]) for layer in self.unitaries]
 
     def _states(self, name: str, given: Any, layer: int) -> Array:
-        states, size = (
-            as_numbers(name, given, _NUMBERS).astype(complex, copy=False),
-            2 ** self.widths[layer],
-        )
+        states = as_numbers(name, given, _NUMBERS).astype(complex, copy=False)
+        size = 2 ** self.widths[layer]
         if states.ndim not in (1, 2) or states.shape[-1] != size or not states.size:
             raise InputError(f"{name} has shape {states.shape}. It should be (samples, {size}).")
         states = np.atleast_2d(states)
@@ -163,60 +161,21 @@ class Network:
     ) -> "Network":
         """One update U ← exp(iεK)·U of every perceptron, with K = iη(2^m / S)(W Γ† − Γ W†)."""
         states, targets = self._pairs(states, targets)
-        return next(self.steps(states, targets, np.arange(len(states))[None], eta, epsilon))[0]
+        check_widths(self.widths, len(states))
+        trainer = Trainer(self, states, targets, eta, epsilon)
+        trainer.learn(np.arange(len(states))[None])
+        return trainer.network
 
-    def steps(
-        self, states: Array, targets: Array, batches: Array, eta: float, epsilon: float
-    ) -> Iterator[tuple["Network", float]]:
-        """Step on each row of sample numbers. Yields the network, and the fidelity before."""
-        check_widths(self.widths, batches.shape[1])
-        size = (
-            number("eta", eta, 1e-12, 1e3)
-            * number("epsilon", epsilon, 1e-12, 1e3)
-            / batches.shape[1]
-        )
-        network = self
-        for batch in batches:
-            gradients, fidelity = update.gradients(
-                network.isometries, states[batch], targets[batch]
-            )
-            rotated = [
-                np.array(
-                    [
-                        update.rotate(*pair, size * gradient.shape[-1])
-                        for pair in zip(layer, gradient, strict=True)
-                    ]
-                )
-                for layer, gradient in zip(network.unitaries, gradients, strict=True)
-            ]
-            network = object.__new__(Network)
-            network.unitaries = tuple(rotated)
-            yield network, fidelity
-
-    def best_round(
-        self,
-        states: Array,
-        targets: Array,
-        batches: Array,
-        eta: float,
-        epsilon: float,
-        rounds: int,
-        seed: int,
-    ) -> "Network":
-        """Of this network and `rounds` − 1 fresh ones, the start that ends these batches best."""
-        seeds = generator(seed, "rounds").integers(
-            2**62, size=whole_number("rounds", rounds, 1, 10_000) - 1
-        )
-        starts = [self, *(Network.random(self.widths, each) for each in seeds)]
-
-        def final_fidelity(start: Network) -> float:
-            return sum(
-                [fidelity for _, fidelity in start.steps(states, targets, batches, eta, epsilon)][
-                    -20:
-                ]
-            )
-
-        return max(starts, key=final_fidelity) if rounds > 1 else self
+    def rotated(self, gradients: Sequence[Array], rate: float) -> "Network":
+        """After the update for each perceptron's Γ, with `rate` = ηε / S."""
+        unitaries = []
+        for layer, gradient in zip(self.unitaries, gradients, strict=True):
+            size = rate * gradient.shape[-1]
+            pairs = zip(layer, gradient, strict=True)
+            unitaries.append(np.array([update.rotate(*pair, size) for pair in pairs]))
+        network = object.__new__(Network)  # unitary by construction, so spared the checks
+        network.unitaries = tuple(unitaries)
+        return network
 
     def train(
         self,
@@ -236,18 +195,12 @@ class Network:
         goes on from the round that ends best.
         """
         states, targets = self._pairs(states, targets)
-        rng, batch = generator(seed, "batches"), whole_number("batch", batch, 1)
-        network, history = self, []
-        for epoch in range(whole_number("epochs", epochs, 1)):
-            batches = shuffled_batches(rng, len(states), batch)
-            if epoch == 0:
-                network = self.best_round(
-                    states, targets, batches[:ROUND_BATCHES], eta, epsilon, rounds, seed
-                )
-            for stepped, fidelity in network.steps(states, targets, batches, eta, epsilon):
-                network = stepped
-                history.append(fidelity)
-        return network, np.array(history)
+        epochs, batch = whole_number("epochs", epochs, 1), whole_number("batch", batch, 1)
+        check_widths(self.widths, min(batch, len(states)))
+        rng = generator(seed, "batches")
+        trainer = Trainer(self, states, targets, eta, epsilon, rounds, seed)
+        history = [trainer.learn(shuffled_batches(rng, len(states), batch)) for _ in range(epochs)]
+        return trainer.network, np.concatenate(history)
 
     def to_qiskit(self, state: Any = None, measure: bool = False) -> Any:
         """A Qiskit circuit with a register for each layer. It needs the `qiskit` extra.

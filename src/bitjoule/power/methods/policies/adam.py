@@ -76,11 +76,9 @@ class AdamLearner:
         steps: int,
         encode: Callable[[Links], Array],
     ) -> None:
-        self._rng, self._quantum, self._users = (
-            generator(seed, "layers"),
-            isinstance(kind, DirectQNN),
-            data.links.own.shape[1],
-        )
+        self._rng = generator(seed, "layers")
+        self._quantum = isinstance(kind, DirectQNN)
+        self._users = data.links.own.shape[1]
         if self._quantum:
             start = [
                 each * math.sqrt(each.shape[1]) for each in Network.random(widths, seed).isometries
@@ -91,10 +89,8 @@ class AdamLearner:
                 widths, lambda shape: self._rng.uniform(-1, 1, shape)
             )
         if isinstance(kind, ANN):
-            self.cost_name, loss = (
-                "Mean squared error of log power",
-                functools.partial(_label_error, kind.floor),
-            )
+            self.cost_name = "Mean squared error of log power"
+            loss = functools.partial(_label_error, kind.floor)
         else:
             self.cost_name = "Loss: −value / selfish value"
             loss = functools.partial(
@@ -119,18 +115,16 @@ class AdamLearner:
         weights = links.weights / (value.mean() + 1e-300)
         return _single(data._replace(links=links._replace(weights=weights, p_max=None)))
 
+    def _shaken(self, gains: Array, spread: float) -> Array:
+        return gains * np.exp(spread * self._rng.standard_normal(gains.shape, np.float32))
+
     def _varied(self, chosen: Array) -> Data:
         """These samples. Without labels to spoil, their gains are shaken: new channels for free."""
         data = jax.tree.map(lambda part: part[chosen], self._data)
         if not self._jitter:
             return data
-        own, cross = (
-            part * np.exp(spread * self._rng.standard_normal(part.shape, np.float32))
-            for part, spread in (
-                (data.links.own, self._jitter / 4),
-                (data.links.cross, self._jitter),
-            )
-        )
+        own = self._shaken(data.links.own, self._jitter / 4)
+        cross = self._shaken(data.links.cross, self._jitter)
         links = data.links._replace(own=own, cross=cross)
         return Data(self._encode(links), links, None)
 

@@ -47,10 +47,8 @@ class View(NamedTuple):
 def view(problem: Problem, published: bool) -> View:
     """Links by falling gain, scaled by their caps; or, as `published`, unsorted and by p_max."""
     count, size = len(problem), problem.users
-    links, caps = (
-        Links(*(np.broadcast_to(part, (count, *part.shape[1:])) for part in problem.links())),
-        problem.caps(),
-    )
+    links = Links(*(np.broadcast_to(part, (count, *part.shape[1:])) for part in problem.links()))
+    caps = problem.caps()
     order = (
         np.broadcast_to(np.arange(size), caps.shape)
         if published
@@ -90,7 +88,7 @@ def _relative(values: Array) -> Array:
 
 
 def feature_count(size: int, uneven: bool) -> int:
-    return size * size + 1 + 3 * size * uneven
+    return size * size + 1 + (3 * size if uneven else 0)
 
 
 def permuted(xp: Any, rows: Any, order: Any) -> Any:

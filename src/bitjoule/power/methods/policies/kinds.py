@@ -82,10 +82,8 @@ class _Quantum(Kind):
     outcomes_per_link: ClassVar[int]
 
     def shape(self, features: int, users: int) -> tuple[int, ...]:
-        inputs, outputs = (
-            features.bit_length(),
-            max(1, (self.outcomes_per_link * users - 1).bit_length()),
-        )
+        inputs = features.bit_length()
+        outputs = max(1, (self.outcomes_per_link * users - 1).bit_length())
         widths = self.widths or (inputs, *self._usual(inputs, outputs), outputs)
         if widths[0] < inputs or widths[-1] < outputs:
             raise InputError(

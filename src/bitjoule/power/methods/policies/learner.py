@@ -2,13 +2,12 @@
 
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from bitjoule.fields import Array
 from bitjoule.power.methods.policies import encoding
 from bitjoule.power.methods.policies.kinds import QNN
 from bitjoule.power.model import Links
-from bitjoule.quantum.network import ROUND_BATCHES, Network
+from bitjoule.quantum.network import Network
+from bitjoule.quantum.training import Trainer
 
 
 class Data(NamedTuple):
@@ -34,31 +33,20 @@ class FidelityLearner:
     cost_name = "Fidelity"
 
     def __init__(self, kind: QNN, widths: tuple[int, ...], data: Data, seed: int) -> None:
-        self._kind, self._seed, self._rounds = kind, seed, kind.rounds
-        self._network = Network.random(widths, seed)
-        self._states, self._targets = data.inputs.astype(complex), self._as_targets(data)
+        self._output_qubits = widths[-1]
+        network = Network.random(widths, seed)
+        states, targets = data.inputs.astype(complex), self._as_targets(data)
+        self._trainer = Trainer(network, states, targets, kind.eta, kind.epsilon, kind.rounds, seed)
 
     def _as_targets(self, data: Data) -> Array:
         assert data.shares is not None
-        return encoding.as_targets(data.shares, self._network.widths[-1]).astype(complex)
+        return encoding.as_targets(data.shares, self._output_qubits).astype(complex)
 
     def learn(self, batches: Array) -> Array:
-        pairs, sizes, costs = (
-            (self._states, self._targets),
-            (self._kind.eta, self._kind.epsilon),
-            [],
-        )
-        self._network = self._network.best_round(
-            *pairs, batches[:ROUND_BATCHES], *sizes, self._rounds, self._seed
-        )
-        self._rounds = 1
-        for network, fidelity in self._network.steps(*pairs, batches, *sizes):
-            self._network = network
-            costs.append(fidelity)
-        return np.array(costs)
+        return self._trainer.learn(batches)
 
     def cost(self, data: Data) -> float:
-        return self._network.fidelity(data.inputs, self._as_targets(data))
+        return self.network().fidelity(data.inputs, self._as_targets(data))
 
     def network(self) -> Network:
-        return self._network
+        return self._trainer.network

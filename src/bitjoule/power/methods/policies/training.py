@@ -170,10 +170,8 @@ class _Training:
     def checkpoint(self) -> None:
         """Extend the histories, and keep the network if it is the best yet on held-out channels."""
         policy = self.untrained.replace(network=self.learner.network())
-        seen, held = (
-            self.seen.measure(policy, self.learner),
-            self.held.measure(policy, self.learner),
-        )
+        seen = self.seen.measure(policy, self.learner)
+        held = self.held.measure(policy, self.learner)
         row = seen[0], held[0], seen[1], held[1], held[2] / (self.optimum.mean() or 1)
         if np.isfinite(row).all():
             if row[-1] > max((each[-1] for each in self.epoch_rows), default=-1):
