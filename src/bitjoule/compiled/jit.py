@@ -2,46 +2,76 @@
 
 Kernels are serial, release the GIL and allocate nothing: Python hands them their scratch arrays.
 That lets Numba leave out reference counting, which otherwise dominates small problems.
+
+With BITJOULE_DEBUG_KERNELS=1 in the environment, every index is checked, Python may call any
+kernel, and nothing is cached.
 """
 
 import contextlib
+import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numba
+from numba.core.registry import CPUDispatcher
 
 from bitjoule.compiled.cache import KernelCache
-from bitjoule.compiled.linking import EntryCompiler, InnerCompiler
 
 Kernel = Callable[..., Any]
 
-_OPTIONS: dict[str, Any] = {
-    "nogil": True,
-    "error_model": "numpy",
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-}
-_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler, **_OPTIONS}
+_DEBUG = os.environ.get("BITJOULE_DEBUG_KERNELS") == "1"
+_LINKING_TESTED_ON = {(0, 68)}  # other versions of Numba use its own, slower pipeline
+
+_ENTRY: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+if _DEBUG:
+    _ENTRY["boundscheck"] = True
+    _INNER = dict(_ENTRY)
+else:
+    _ENTRY["_nrt"] = False
+    _INNER = _ENTRY | {"no_cpython_wrapper": True}
+    if numba.version_info.short in _LINKING_TESTED_ON:
+        from bitjoule.compiled.linking import EntryCompiler, InnerCompiler
+
+        _ENTRY["pipeline_class"] = EntryCompiler
+        _INNER["pipeline_class"] = InnerCompiler
+
+
+class _InnerDispatcher(CPUDispatcher):
+    """It has no wrapper for Python to call, and trying would crash the process."""
+
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError(
+            f"Only kernels may call {self.__name__}. Call it from an entry kernel, or set "
+            "BITJOULE_DEBUG_KERNELS=1."
+        )
+
+
+def _inner(function: Kernel, **options: object) -> Kernel:
+    dispatcher = numba.njit(**_INNER, **options)(function)
+    if not _DEBUG:
+        dispatcher.__class__ = _InnerDispatcher
+    return dispatcher
 
 
 def inner(function: Kernel) -> Kernel:
     """Compile a function that only other kernels may call."""
-    return numba.njit(**_INNER)(function)
+    return _inner(function)
 
 
 def inline(function: Kernel) -> Kernel:
     """Like `inner`, for a function so short that calling it would cost as much as running it."""
-    return numba.njit(forceinline=True, **_INNER)(function)
+    return _inner(function, forceinline=True)
 
 
 def view(function: Kernel) -> Kernel:
     """For a function that returns part of an array, which is legal only once pasted in."""
-    return numba.njit(inline="always", **_INNER)(function)
+    return _inner(function, inline="always")
 
 
 def entry(function: Kernel) -> Kernel:
     """Compile a function that Python calls, and keep it on disk where a folder is writable."""
-    dispatcher: Any = numba.njit(pipeline_class=EntryCompiler, **_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # Numba found no writable folder
-        dispatcher._cache = KernelCache(function)
+    dispatcher = numba.njit(**_ENTRY)(function)
+    if not _DEBUG:
+        with contextlib.suppress(RuntimeError):  # Numba found no writable folder
+            dispatcher._cache = KernelCache(function)
     return dispatcher

@@ -2,7 +2,8 @@
 
 Numba optimises and emits machine code for every function together with all that it calls, so a
 kernel at depth six is compiled six times. Here inner functions stay as LLVM modules, and the
-entry point links and compiles them once. This reaches into Numba, hence its pinned version.
+entry point links and compiles them once. This reaches into Numba, so jit.py uses it only on
+the versions that it was tested on.
 """
 
 from typing import Any, ClassVar

@@ -149,7 +149,6 @@ def _squared(builder: Any, a: Parts) -> Parts:
 
 
 real = _unary(lambda builder, a: (a[0], None))
-imag = _unary(lambda builder, a: (a[1], None))
 conj = _unary(lambda builder, a: (a[0], builder.fneg(a[1])), is_complex=True)
 abs2 = _unary(_squared)
 sqrt = _unary(lambda builder, a: (_call(builder, "sqrt", a[0]), None))
@@ -238,7 +237,12 @@ def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[
     places = [index]
     if array_type.ndim == 3:
         places = [[index[0], cgutils.intp_t(part), index[1]] for part in range(2)]
-    pointer = _vector_of(array_type).part.as_pointer()
+    vector = _vector_of(array_type)
+    if context.enable_boundscheck:
+        last_lane = builder.add(places[-1][-1], cgutils.intp_t(vector.width - 1))
+        for at in (places[0], [*places[-1][:-1], last_lane]):
+            cgutils.get_item_pointer(context, builder, array_type, array, at, boundscheck=True)
+    pointer = vector.part.as_pointer()
     return [
         builder.bitcast(cgutils.get_item_pointer(context, builder, array_type, array, at), pointer)
         for at in places
