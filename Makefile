@@ -1,9 +1,10 @@
 # Needs only Python 3.11 or later, pip and make. Everything is installed into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST := build/oldest
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 
-.PHONY: example test lint
+.PHONY: example test test-oldest lint
 
 example: .venv/installed
 	mkdir -p build
@@ -12,6 +13,12 @@ example: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# With the lowest version of each dependency that pyproject.toml allows.
+test-oldest: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip install --quiet --python $(OLDEST)/bin/python --resolution lowest-direct -e ".[test]"
+	$(OLDEST)/bin/pytest -n 2 --dist loadfile tests/core tests/files tests/plots tests/studies
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Against the layout in the kernel's Documentation/power/powercap/powercap.rst."""
 
+import sys
 import time
 import types
 
@@ -52,6 +53,7 @@ def test_packages_and_memory_count_once_also_across_a_wrap(tmp_path, count, late
     assert cost.source == "measured (RAPL)"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot replace a file that is open")
 def test_long_work_survives_several_wraps(tmp_path, count, monkeypatch):
     monkeypatch.setattr(energy, "_POLL_SECONDS", 0.001)
     meter = bj.Meter(powercap=tmp_path)

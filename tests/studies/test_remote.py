@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from distributed import Client
 
 import bitjoule as bj
 from bitjoule.studies import dispatch
@@ -84,6 +85,8 @@ def remote(tmp_path_factory):
 
         address = start(SCHEDULER).stdout.readline().strip()
         start(WORKER, address, str(top / "user"))
+        with Client(address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=120)
         yield address, top / "user"
 
 

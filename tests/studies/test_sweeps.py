@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import bitjoule as bj
+from bitjoule.studies import cluster
 from bitjoule.studies.folder import claimed
 
 METHODS = """
@@ -221,7 +222,8 @@ def test_bad_studies_are_refused_before_any_work(tmp_path, change, words):
     assert not (tmp_path / "out").exists()
 
 
-def test_foreign_and_busy_folders_and_absent_schedulers(study, tmp_path):
+def test_foreign_and_busy_folders_and_absent_schedulers(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
     path = study(["selfish"])
     with pytest.raises(bj.InputError, match="holds something else"):
         bj.sweep(path, tmp_path)

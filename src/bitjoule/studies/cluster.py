@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from bitjoule.errors import InputError
 
-_CONNECT_SECONDS = 3
+_CONNECT_SECONDS = 10
 _MOST_RESTARTS = 100  # in a row, without a chunk finishing
 
 
