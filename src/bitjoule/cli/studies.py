@@ -61,7 +61,7 @@ def sweep(
 def _table(rows: "list[Row]", unit: str) -> str:
     from bitjoule.core.tables import format_table
 
-    header = ["algorithm", *rows[0].point, f"mean ({unit})", "95% CI", "samples", "converged"]
+    header = ["algorithm", *rows[0].point, f"mean ({unit})", "95% CI", "counted", "converged"]
     cells = [
         [
             row.algorithm,

@@ -8,7 +8,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1]
 _NOT_COMPUTING = ("cli", "plots", "papers")
 
-# Every worker makes the digest, and a parser would take twenty times as long as this pattern.
+# Every worker makes the digest, and a parser would take ten times as long as this pattern.
 _PROSE_OR_STRING = re.compile(
     r"""
     \#.*                                                           # a comment
