@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from bitjoule import plots, power, quantum, ris
     from bitjoule.core.energy import Meter
     from bitjoule.core.method import Answer, Method, Status, batched, option
+    from bitjoule.files.catalogue import read_variables
     from bitjoule.studies.running import load_sweep, sweep
 
 # Loaded on first use, so that importing the package and `--help` stay quick.
 _SUBPACKAGES = ("plots", "power", "quantum", "ris")
 _HOMES = {
     "Meter": "core.energy",
+    "read_variables": "files.catalogue",
     **dict.fromkeys(("Answer", "Method", "Status", "batched", "option"), "core.method"),
     **dict.fromkeys(("load_sweep", "sweep"), "studies.running"),
 }
@@ -32,6 +34,7 @@ __all__ = [
     "plots",
     "power",
     "quantum",
+    "read_variables",
     "ris",
     "sweep",
 ]

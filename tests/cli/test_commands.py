@@ -8,6 +8,8 @@ from scipy.io import savemat
 
 import bitjoule as bj
 from bitjoule.cli import main, options
+from bitjoule.files.read import read_fields
+from tests.files.writers import cell
 
 
 @pytest.fixture
@@ -60,6 +62,50 @@ def test_evaluate_reads_anyones_answer(run):
     assert run("ris evaluate ris.mat theirs.mat --precoder 'W[k,m,s]' --json")[
         "value"
     ] == pytest.approx(result.value)
+
+
+def test_evaluate_asks_for_a_missing_variable_and_knows_no_ris(run):
+    savemat("theirs.mat", {"precoder": bj.ris.solve(bj.ris.load("ris.mat"), "random").precoder[0]})
+    assert '--phases "NAME[n]"' in run("ris evaluate ris.mat theirs.mat", 2)
+    solved = run("ris solve ris.mat -m no-ris -o bare.csv --json")
+    assert run("ris evaluate ris.mat bare.csv --json")["mean"] == pytest.approx(solved["mean"])
+
+
+def test_the_summary_says_which_settings_came_from_the_file(run):
+    savemat("a.mat", {"gains": np.eye(2), "noise": 0.5, "mu": 2, "p_max": 3})
+    assert "From file mu, noise\n" in run("power solve a.mat -m selfish --p-max 1")
+    assert run("power compare a.mat -m selfish --json")["from_file"] == ["p_max", "mu", "noise"]
+    assert "From file no settings\n" in run("power solve gains.csv -m selfish")
+
+
+def test_single_quotes_as_cmd_passes_them(run, tmp_path):
+    (tmp_path / "rows.csv").write_text("-9.5,20,30,-7\n")
+    rest = "--db --losses --json -m"
+    quoted = run(f"""power solve rows.csv --gains "'table[s,(r" "t)]'" {rest} "'selfish'" """)
+    gains = 10 ** np.array([[0.95, -2], [-3, 0.7]])
+    assert quoted["mean"] == pytest.approx(
+        bj.power.solve(bj.power.Problem(gains=gains), "selfish").value
+    )
+
+
+def test_a_file_that_a_description_names_is_never_replaced(run):
+    np.savez("other.npz", H=np.eye(2))
+    assert "input file" in run("power solve gains.csv --gains other.npz:H[r,t] -o other.npz", 2)
+
+
+def test_every_description_that_inspect_offers_loads(run):
+    row = np.ones((1, 4))
+    variables = {"C": cell([cell([{"h": row}] * 2)] * 3), "P": np.ones((3, 1, 4, 2)), "T": "text"}
+    savemat("a.mat", variables | {"X": np.ones((18, 9)), "U": cell([row, np.eye(2)])})
+    shown = run("inspect a.mat")
+    for words in ("X  real (18, 9)", '"X[s,(r t)]"', '"C{s}{k}.h[m]"', '"P[k,m,c]"', '"U{1}[r,t]"'):
+        assert words in shown
+    for variable in run("inspect a.mat --json")["variables"]:
+        for kind, by_field in variable["descriptions"].items():
+            fields = getattr(bj, kind).Problem.FIELDS
+            for name, descriptions in by_field.items():
+                for each in descriptions:
+                    assert read_fields("a.mat", fields, {name: each}, needed=())[name].size
 
 
 def test_compare_takes_a_users_function(run, tmp_path):
@@ -122,6 +168,7 @@ def test_generate_passes_scenario_options(run):
     ("line", "words"),
     [
         ("ris solve nothing.mat", "does not exist"),
+        ("inspect nothing.mat", "does not exist"),
         ("ris solve ris.mat --power 3dB", "unknown unit"),
         ("ris solve ris.mat --method duel", "Did you mean 'dual'"),
         ("ris solve ris.mat --option strats=1", "Did you mean 'starts'"),

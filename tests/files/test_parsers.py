@@ -3,6 +3,7 @@
 import contextlib
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,9 +11,9 @@ from hypothesis import strategies as st
 import bitjoule as bj
 from bitjoule import units
 from bitjoule.core.family import parse_options
-from bitjoule.files.description import Description
 from bitjoule.studies.plan import Plan
 from bitjoule.studies.study import read_study
+from tests.files.writers import cell, write
 
 
 def jumble(*pieces):
@@ -48,13 +49,56 @@ def test_fuzzed_quantities(text):
         assert math.isfinite(units.parse(text, "W", "power"))
 
 
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    (folder / "t.csv").write_text("1.5,2,3,4\n5,6,7,8\n")
+    row = np.ones((1, 4))
+    return write(
+        folder,
+        "v7.mat",
+        A=np.ones((4, 1, 2)),
+        C=cell([row] * 4, (2, 2)),
+        S={"A": row * 1j, "C": cell([{"A": row}] * 2), "T": "text", "E": np.ones((0, 2))},
+    )
+
+
+def loads_or_refuses(path, kind, name, text):
+    options = {"direct": "A[k,0,m]", "power": 1, "noise": 1} if kind == "ris" else {}
+    try:
+        assert name in getattr(bj, kind).load(path, **options | {name: text}).arrays()
+    except bj.InputError as error:
+        assert "damaged" not in str(error)  # that would be a crash in disguise
+
+
+FIELDS = st.sampled_from(
+    [("ris", "direct"), ("ris", "noise"), ("ris", "states"), ("ris", "power"), ("power", "gains")]
+)
+SLOTS = st.lists(
+    st.sampled_from([*"skmrtcq019", "(k m)", "(r t)", "(s r)", "(m c)"]), max_size=4
+).map(",".join)
+PATHS = st.builds(
+    str.format,
+    st.sampled_from(
+        ["A", "C", "C{{{}}}", "S", "S.A", "S.T", "S.E", "S.C.A", "S{{{}}}.C{{{}}}.A", "A{{{}}}"]
+    )
+    | st.sampled_from(["t.csv:table", "t.csv:blocks", "t.csv:table{{{}}}"]),
+    SLOTS,
+    SLOTS,
+)
+FORMS = st.sampled_from(["{0}[{2}]", "{0}[{2}]", "conj({0}[{2}])", "complex({0},{1})[{2}]"])
+
+
+@settings(max_examples=1000)
+@given(FIELDS, st.builds(str.format, FORMS, PATHS, PATHS, SLOTS))
+def test_fuzzed_descriptions(workspace, field, text):
+    loads_or_refuses(workspace, *field, text)
+
+
 @settings(max_examples=500)
-@given(jumble("conj", "(", ")", "[", "]", "G", "n", "m", "s", ",", " ", "G[", "n,m]"))
-def test_fuzzed_descriptions(text):
-    with contextlib.suppress(bj.InputError):
-        assert set(Description.parse(text, "bs_ris", bj.ris.Problem.FIELDS["bs_ris"]).axes) <= set(
-            "snm"
-        )
+@given(jumble("conj(", "complex(", *"()[]{}ACSkm0,.:/' ", "A[", "k,m]", "t.csv:"))
+def test_fuzzed_text_as_a_description(workspace, text):
+    loads_or_refuses(workspace, "ris", "direct", text)
 
 
 @settings(max_examples=500)
@@ -65,7 +109,28 @@ def test_fuzzed_options(text):
 
 
 @settings(max_examples=500)
-@given(jumble("1", "2,5", ",", ";", "\n", "\t", '"', " ", ".", "a", "1,2\n"))
+@given(
+    jumble(
+        "1",
+        "2,5",
+        ",",
+        ";",
+        "\n",
+        "\t",
+        '"',
+        " ",
+        ".",
+        "a",
+        "1,2\n",
+        "Rx1,",
+        "Tx2",
+        "-",
+        "#",
+        "Total",
+        "2i",
+        "0,1,2\n",
+    )
+)
 def test_fuzzed_tables(tmp_path, text):
     (tmp_path / "gains.csv").write_text(text, encoding="utf-8")
     try:

@@ -8,15 +8,11 @@ import pytest
 from scipy.io import savemat
 
 import bitjoule as bj
+from tests.files.writers import write_hdf5
 from tests.truth import channels
 
 FIELDS = channels(0, 5, 3, 7, 2)
 G, H, D = FIELDS["bs_ris"], FIELDS["ris_user"], FIELDS["direct"]
-
-
-def write_hdf5(path, arrays):
-    with h5py.File(path, "w") as file:
-        file.update(arrays)
 
 
 WRITERS = {

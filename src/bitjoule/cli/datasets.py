@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from bitjoule.cli import options
-from bitjoule.cli.display import describe, describe_result, emit, progress_bar
+from bitjoule.cli.display import describe, describe_result, emit, progress_bar, settings_from_file
 from bitjoule.cli.options import Json, Seed, Settings, Threads
-from bitjoule.cli.problems import check_outputs, library
+from bitjoule.cli.problems import check_outputs, library, other_inputs
 from bitjoule.errors import InputError
 
 Output = Annotated[Path, Option("--output", "-o", help="The file to write: .npz, .mat or .h5.")]
@@ -83,7 +83,7 @@ def generate_power(
     ] = None,
     labels: Annotated[bool, Option(help="Label every sample with its optimum.")] = True,
     method: Annotated[
-        str, Option("--method", "-m", help="The method that labels, like 'global(tol=1e-3)'.")
+        str, Option("--method", "-m", help='The method that labels, like "global(tol=1e-3)".')
     ] = "global",
     seed: Seed = 0,
     threads: Threads = None,
@@ -139,7 +139,7 @@ def train(
     from bitjoule import power
     from bitjoule.power.loading import load_labels
 
-    check_outputs(output, (".npz",), [plot], file)
+    check_outputs(output, (".npz",), [plot], file, *other_inputs(file, fields))
     chosen = options.settings(
         [*(option or ()), *([f"widths=[{widths.strip('[]')}]"] if widths else ())]
     ) | options.given({"epochs": epochs})
@@ -157,6 +157,7 @@ def train(
     record = {name: each for name, each in vars(report).items() if name != "history"} | {
         "shares": report.shares
     }
+    record["from_file"] = settings_from_file(problem)
     emit(as_json, record, f"{describe(problem)}\n{report}", output, plot)
     if report.interrupted:
         raise SystemExit(130)

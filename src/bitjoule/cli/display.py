@@ -62,7 +62,9 @@ def describe(problem: Any) -> str:
         elif isinstance(value, dict):
             parts.append(f"{name} {value['min']:.4g} to {value['max']:.4g} {unit}".strip())
         elif isinstance(value, list):
-            listed = ", ".join(f"{each:.4g}" for each in value[:8]) + ", ..." * (len(value) > 8)
+            listed = ", ".join(f"{each:.4g}" for each in value[:8])
+            if len(value) > 8:
+                listed += ", ..."
             parts.append(f"{name} {listed} {unit}".strip())
         elif (name, value) != ("weights", 1):
             parts.append(
@@ -71,7 +73,15 @@ def describe(problem: Any) -> str:
                 else f"{name} {value}"
             )
     sizes = len(problem.sizes)
-    return f"Problem   {', '.join(parts[:sizes])}\n          {'; '.join(parts[sizes:])}"
+    lines = [f"Problem   {', '.join(parts[:sizes])}", f"          {'; '.join(parts[sizes:])}"]
+    if problem.source is not None:
+        lines.append(f"From file {', '.join(settings_from_file(problem)) or 'no settings'}")
+    return "\n".join(lines)
+
+
+def settings_from_file(problem: Any) -> list[str]:
+    """The fields that the file filled, apart from the channels, which have two axes or more."""
+    return [name for name in problem.from_file if len(problem.FIELDS[name].axes) < 2]
 
 
 def describe_value(scored: Any) -> tuple[dict[str, Any], str]:
@@ -80,7 +90,8 @@ def describe_value(scored: Any) -> tuple[dict[str, Any], str]:
     from bitjoule.statistics import half_width
 
     values = np.atleast_1d(scored.value)
-    mean, width = float(values.mean()), half_width(values)
+    mean = float(values.mean())
+    width = half_width(values)
     record = {
         "samples": len(values),
         "mean": mean,
@@ -116,7 +127,8 @@ def describe_result(result: Any) -> tuple[dict[str, Any], str]:
         "status": counts,
         "costs": costs,
     }
-    lines, count = [f"Method    {result.method}", text], record["samples"]
+    lines = [f"Method    {result.method}", text]
+    count = record["samples"]
     if getattr(result, "upper_bound", None) is not None:
         gap = float(np.max((result.upper_bound - result.value) / np.maximum(result.value, 1e-250)))
         record |= {

@@ -3,13 +3,14 @@
 import gc
 import logging
 import os
+import re
 import sys
 from typing import Annotated
 
 from typer import Exit, Option, Typer
 
 from bitjoule._version import __version__
-from bitjoule.cli import datasets, problems, studies
+from bitjoule.cli import datasets, inspecting, problems, studies
 from bitjoule.errors import InputError
 
 _INTERRUPTED = 130
@@ -33,6 +34,7 @@ _power.command("generate")(datasets.generate_power)
 _power.command()(datasets.train)
 app.add_typer(_ris, name="ris")
 app.add_typer(_power, name="power")
+app.command()(inspecting.inspect)
 app.command()(studies.sweep)
 app.command()(studies.reproduce)
 
@@ -52,15 +54,33 @@ def _root(
     """Channels in, the best way to spend transmit power out."""
 
 
+def _without_single_quotes(words: list[str]) -> list[str]:
+    """cmd.exe passes single quotes on, and splits what they enclose at its spaces."""
+    arguments = []
+    start = 0
+    while start < len(words):
+        end = start
+        option, quote, _ = words[start].partition("'")
+        if quote and re.fullmatch(r"(--[\w-]+=)?", option):
+            closing = (place for place in range(start, len(words)) if words[place].endswith("'"))
+            end = next(closing, start)
+        argument = " ".join(words[start : end + 1])
+        arguments.append(re.sub(r"^(--[\w-]+=)?'(.*)'$", r"\1\2", argument))
+        start = end + 1
+    return arguments
+
+
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are shared out by sample
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    logger, said = logging.getLogger("bitjoule"), set()
-    logger.handlers, logger.propagate = [logging.StreamHandler()], False
+    said: set[object] = set()
+    logger = logging.getLogger("bitjoule")
+    logger.handlers = [logging.StreamHandler()]
+    logger.propagate = False
     logger.addFilter(lambda record: record.msg not in said and not said.add(record.msg))  # type: ignore[func-returns-value]
     logger.setLevel(logging.INFO)
     try:
-        app(prog_name="bitjoule")
+        app(_without_single_quotes(sys.argv[1:]), prog_name="bitjoule")
     except InputError as error:
         _fail(str(error), 2)
     except MemoryError:

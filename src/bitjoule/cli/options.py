@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-File = Annotated[Path, Argument(help="The problem: .mat, .npz or .h5, and for gains also .csv.")]
+File = Annotated[Path, Argument(help="The problem: .mat, .npz, .npy, .h5, .csv or .xlsx.")]
 Seed = Annotated[int, Option(help="The same seed gives the same answer.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of the summary.")]
 Threads = Annotated[int | None, Option(help="Every core by default.")]
@@ -25,18 +25,22 @@ _ARRAY = "The variable and its axes, like "
 _SAMPLE_AXIS = {"sample_axis": "first or last, where the shapes fit both."}
 ARRAYS = {
     "ris": {
-        "bs_ris": _ARRAY + "'G[n,m]'; add s for samples.",
-        "ris_user": _ARRAY + "'conj(h_rk)[n,k]'.",
-        "direct": _ARRAY + "'conj(h_dk)[m,k]'.",
-        "cascade": _ARRAY + "'A[n,m,k]', in place of the two links.",
+        "bs_ris": _ARRAY + '"G[n,m]"; add s for samples.',
+        "ris_user": _ARRAY + '"conj(h_rk)[n,k]".',
+        "direct": _ARRAY + '"conj(h_dk)[m,k]".',
+        "cascade": _ARRAY + '"A[n,m,k]", in place of the two links.',
     }
     | _SAMPLE_AXIS,
-    "power": {"gains": _ARRAY + "'H[r,t]' for receiver and transmitter; add s for samples."}
+    "power": {"gains": _ARRAY + '"H[r,t]" for receiver and transmitter; add s for samples.'}
     | _SAMPLE_AXIS,
 }
 FLAGS = {
     "ris": {},
-    "power": {"db": "The gains are in dB.", "amplitudes": "The gains are amplitudes."},
+    "power": {
+        "db": "The gains are in dB.",
+        "amplitudes": "The gains are amplitudes.",
+        "losses": "The file holds path losses, not gains.",
+    },
 }
 FIELDS = {
     "ris": {
@@ -44,7 +48,7 @@ FIELDS = {
         "noise": "Like -90dBm; or one for each user, between commas.",
         "weights": "One for each user, like 1,2,1.",
         "phase_bits": "Allow only 2^bits phases.",
-        "states": "A CSV table of an element's measured states.",
+        "states": "A CSV or .xlsx table of an element's measured states.",
         "min_amplitude": "Below 1, amplitude depends on phase.",
         "steepness": "Of that dependence; 1.6 by default.",
         "phase_offset": "Of that dependence; 77.4deg by default.",
@@ -65,8 +69,8 @@ FIELDS = {
     },
 }
 VARIABLES = {
-    "ris": {"precoder": _ARRAY + "'W[m,k]'.", "phases": _ARRAY + "'theta[n]', in radians."},
-    "power": {"power": _ARRAY + "'p[t]', in watts."},
+    "ris": {"precoder": _ARRAY + '"W[m,k]".', "phases": _ARRAY + '"theta[n]", in radians.'},
+    "power": {"power": _ARRAY + '"p[t]", in watts.'},
 }
 SCENARIO = {
     "ris": {

@@ -2,16 +2,26 @@
 
 import dataclasses
 import importlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from bitjoule.cli import options
-from bitjoule.cli.display import describe, describe_result, describe_value, emit, progress_bar
+from bitjoule.cli.display import (
+    describe,
+    describe_result,
+    describe_value,
+    emit,
+    progress_bar,
+    settings_from_file,
+)
 from bitjoule.cli.options import File, Json, Seed, Settings, Threads, Watts
 
-_METHOD = "A name, 'name(key=value)', module:function, or for power a policy file."
+KINDS = ("ris", "power")
+
+_METHOD = 'A name, "name(key=value)", module:function, or for power a policy file.'
 Convergence = Annotated[
     Path | None, Option(help="Record the convergence history, and draw it in this file.")
 ]
@@ -19,6 +29,20 @@ Convergence = Annotated[
 
 def library(kind: str) -> Any:
     return importlib.import_module(f"bitjoule.{kind}.api")
+
+
+def loading(kind: str) -> Any:
+    return importlib.import_module(f"bitjoule.{kind}.loading")
+
+
+def other_inputs(file: Path, fields: Mapping[str, Any]) -> list[str | Path]:
+    """The files that options name: a table of states, and those in descriptions."""
+    from bitjoule.files.description import other_files
+    from bitjoule.files.finding import beside
+
+    texts = [value for value in fields.values() if isinstance(value, str)]
+    described = [beside(file.expanduser(), name) for text in texts for name in other_files(text)]
+    return [fields.get("states") or "", *described]
 
 
 def check_outputs(
@@ -29,7 +53,10 @@ def check_outputs(
     from bitjoule.files.write import FIGURE_SUFFIXES
 
     files = [
-        Path(name) for each in inputs if each for name in {str(each), str(each).partition("(")[0]}
+        Path(name).expanduser()
+        for each in inputs
+        if each
+        for name in {str(each), str(each).partition("(")[0]}
     ]
     for path, allowed in [(output, suffixes), *((figure, FIGURE_SUFFIXES) for figure in figures)]:
         if path:
@@ -63,12 +90,16 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
 
         api = library(kind)
         check_outputs(
-            output, RESULT_SUFFIXES, [plot, convergence], file, method, start, fields.get("states")
+            output,
+            RESULT_SUFFIXES,
+            [plot, convergence],
+            file,
+            method,
+            start,
+            *other_inputs(file, fields),
         )
-        chosen, problem = (
-            api.FAMILY.method(method, options.settings(option)),
-            api.load(file, **options.given(fields)),
-        )
+        chosen = api.FAMILY.method(method, options.settings(option))
+        problem = api.load(file, **options.given(fields))
         if output:
             check_fits(output, len(problem) * problem.answer_bytes)
         with progress_bar("Solving") as progress:
@@ -89,6 +120,7 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
         if convergence:
             bj.plots.convergence(result, convergence)
         record, text = describe_result(result)
+        record["from_file"] = settings_from_file(problem)
         emit(as_json, record, f"{describe(problem)}\n{text}", output, plot, convergence)
 
     @app.command()
@@ -120,11 +152,9 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
 
         import bitjoule as bj
 
-        api, names = (
-            library(kind),
-            [name.strip() for each in method or () for name in re.split(r",(?![^(]*\))", each)],
-        )
-        check_outputs(output, (".csv",), [plot, convergence], file, fields.get("states"))
+        api = library(kind)
+        names = [name.strip() for each in method or () for name in re.split(r",(?![^(]*\))", each)]
+        check_outputs(output, (".csv",), [plot, convergence], file, *other_inputs(file, fields))
         problem = api.load(file, **options.given(fields))
         with progress_bar("Comparing") as progress:
             compared = api.compare(
@@ -146,6 +176,7 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
             "unit": compared.unit,
             "rows": list(map(dataclasses.asdict, compared.rows)),
             "failures": compared.failures,
+            "from_file": settings_from_file(problem),
         }
         emit(
             as_json,
@@ -167,15 +198,15 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
         **fields: Any,
     ) -> None:
         """Score an answer, and name any constraint that it breaks."""
-        from bitjoule.core.answers import load_answer
-
-        api, described = library(kind), {name: fields.pop(name) for name in options.VARIABLES[kind]}
+        api = library(kind)
+        described = {name: fields.pop(name) for name in options.VARIABLES[kind]}
         problem = api.load(file, **options.given(fields))
-        problem, variables = load_answer(
+        problem, variables = loading(kind).load_answer(
             answer, problem, options.given(described), fields["sample_axis"]
         )
         scored = api.evaluate(problem, *variables)
         record, text = describe_value(scored)
+        record["from_file"] = settings_from_file(problem)
         verdict = "; ".join(scored.violations)
         text += f"\nFeasible  no: {verdict}" if verdict else "\nFeasible  yes"
         emit(

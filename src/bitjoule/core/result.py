@@ -116,6 +116,10 @@ class Result:
             costs = {phase: Cost(**cost) for phase, cost in settings.pop("costs").items()}
             arrays["status"] = arrays["status"].astype(np.int8)
             fields: dict[str, Any] = {name: array[()] for name, array in arrays.items()}
+            if Path(path).suffix.lower() == ".csv":  # where an empty vector has no column
+                for field in dataclasses.fields(cls):
+                    if cls.RANKS.get(field.name) == 1 and field.default is dataclasses.MISSING:
+                        fields.setdefault(field.name, np.zeros((*arrays["value"].shape, 0)))
             if "certified" in fields:
                 fields["certified"] = fields["certified"].astype(bool)
             return cls(

@@ -1,6 +1,7 @@
 """Output that either appears whole or not at all."""
 
 import contextlib
+import errno
 import os
 import shutil
 import uuid
@@ -37,7 +38,26 @@ def check_output(
         ) from None
     if path.exists() and not os.access(path, os.W_OK):
         raise InputError(f"{path} is read-only. Choose another name for the output.")
+    try:
+        path.open("rb+").close()
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise _cannot_write(path, error) from None
     return path
+
+
+def _cannot_write(path: Path, error: OSError) -> InputError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        remedy = "Free some space or choose another folder."
+    elif isinstance(error, PermissionError) and path.exists():
+        # Windows refuses to replace a file that is open, with the error for a lack of rights.
+        remedy = "If it is open in another program, such as Excel, close it there."
+    else:
+        remedy = "Choose another name or folder."
+    return InputError(
+        f"Cannot write {path}: {error.strerror or error}. Any earlier file is unchanged. {remedy}"
+    )
 
 
 def _beside(path: Path) -> Path:
@@ -57,10 +77,7 @@ def replacing(path: Path) -> Iterator[Path]:
             shutil.copymode(target, temporary)
         temporary.replace(target)
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Any earlier file is unchanged. "
-            "Free some space or choose another folder."
-        ) from None
+        raise _cannot_write(path, error) from None
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()

@@ -1,107 +1,201 @@
-"""Finding the sample axis of variables that are named like the fields."""
+"""The ways to give names to a variable's stored axes, and the sizes that follow from each."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from bitjoule.errors import InputError
-from bitjoule.fields import AXES, Field
-from bitjoule.files.variable import Variable
+import numpy as np
+
+from bitjoule.fields import AXES, Array, Field
+from bitjoule.files.description import PARTS, SAMPLES, Slot, letters
+
+Shape = tuple[int, ...]
+Sizes = dict[str, int]  # by the noun of the axis
+
+
+class Placement(NamedTuple):
+    """A slot for each stored axis. An axis of length 1 that is passed over has the slot 0."""
+
+    slots: tuple[Slot, ...]
+    shape: Shape  # as stored, with any last axes that MATLAB dropped
+    far_fetched: bool = False  # it has a sample axis that nothing in the shape calls for
+    broadcasts: bool = False  # an axis of length 1 may stand for any length
+
+    def after(self, cell_axes: str, cell_shape: Shape) -> "Placement":
+        return self._replace(slots=(*cell_axes, *self.slots), shape=cell_shape + self.shape)
 
 
 class Reading(NamedTuple):
-    """One way to read a stored shape."""
+    """A placement with the length of each of its axes, in their stored order."""
 
-    axes: str
-    shape: tuple[int, ...]
-    stretch: int = 0  # how much it assumes; the least wins
+    placement: Placement
+    lengths: dict[str, int]
+
+    def meaning(self) -> tuple[object, ...]:
+        """Equal for readings that differ only in axes of length 1."""
+        slots, shape = self.placement[:2]
+        return tuple(
+            tuple((axis, self.lengths[axis]) for axis in slot if self.lengths[axis] != 1)
+            if isinstance(slot, str)
+            else slot
+            for slot, length in zip(slots, shape, strict=True)
+            if length != 1
+        )
+
+    def arrange(self, array: Array, field: Field) -> Array:
+        """The array with the field's axes, samples first. An axis left out has length 1."""
+        slots, shape = self.placement[:2]
+        index = tuple(slice(None) if isinstance(slot, str) else slot for slot in slots)
+        array = np.asarray(array.reshape(shape)[index]).reshape(tuple(self.lengths.values()))
+        axes = "".join(self.lengths)
+        if PARTS in axes:
+            array = to_complex(*np.moveaxis(array, axes.index(PARTS), 0))
+            axes = axes.replace(PARTS, "")
+        if field.may_be_scalar and not axes:
+            return array
+        wanted = SAMPLES + field.axes if SAMPLES in axes else field.axes
+        missing = "".join(axis for axis in wanted if axis not in axes)
+        array = array.reshape(array.shape + (1,) * len(missing))
+        return array.transpose([(axes + missing).index(axis) for axis in wanted])
 
 
-def _readings(variable: Variable, field: Field, side: str, matlab: bool) -> Iterator[Reading]:
-    stored, own = variable.shape, field.axes
-    if variable.is_cell:
-        inside = Variable(variable.name, stored[:-1], variable.fetch)
-        for axes, shape, stretch in _readings(inside, field, "none", matlab):
-            yield Reading(axes + "s", (*shape, stored[-1]), stretch)
-        return
-    longer = [length for length in stored if length != 1]
+def to_complex(real: Array, imaginary: Array) -> Array:
+    single = real.dtype == imaginary.dtype == np.float32
+    joined = np.empty(real.shape, np.complex64 if single else np.complex128)
+    joined.real = real
+    joined.imag = imaginary
+    return joined
+
+
+def described_placements(slots: Sequence[Slot], shape: Shape, matlab: bool) -> list[Placement]:
+    """Every way to put the slots on the shape in their order, passing over axes of length 1."""
+    if matlab:
+        shape += (1,) * (len(slots) - len(shape))
+    ones = [place for place, length in enumerate(shape) if length == 1]
+    if len(shape) < len(slots):
+        return []
+    distinct: dict[Shape, Placement] = {}
+    for passed in itertools.combinations(reversed(ones), len(shape) - len(slots)):
+        remaining = iter(slots)
+        placed = tuple(0 if place in passed else next(remaining) for place in range(len(shape)))
+        lengths = tuple(length for place, length in enumerate(shape) if place not in passed)
+        distinct.setdefault(lengths, Placement(placed, shape))
+    return list(distinct.values())
+
+
+def named_placements(field: Field, shape: Shape, matlab: bool, side: str | None) -> list[Placement]:
+    """The layouts of a variable that is named like its field, with any samples on that side."""
+    own = field.axes
+    longer = [length for length in shape if length != 1]
+    is_vector = len(shape) == 2 and len(longer) <= 1
     if field.may_be_scalar and not longer:
-        yield Reading("", ())
+        return [Placement((0,) * len(shape), shape)]
+    found = []
+    if len(own) == 1 and len(shape) == 2 and 0 in shape:
+        found.append(Placement((own,), (0,)))
+    elif len(own) == 1 and is_vector:  # MATLAB has no 1-D arrays, and others save rows too
+        found.append(Placement((own, 0) if shape[1] == 1 else (0, own), shape))
+    elif not own and is_vector and field.per_sample and side:
+        found.append(Placement((SAMPLES, 0) if shape[1] == 1 else (0, SAMPLES), shape))
+    for axes in _with_and_without_samples(field, side):
+        if len(shape) == len(axes):
+            found.append(Placement(tuple(axes), shape, far_fetched=is_vector and len(own) == 1))
+        elif matlab and len(shape) < len(axes):
+            padded = shape + (1,) * (len(axes) - len(shape))
+            found.append(Placement(tuple(axes), padded, far_fetched=True))
+    if field.may_be_scalar and own and is_vector and field.per_sample and side:
+        one_for_each_sample = (SAMPLES, 0) if side == "first" else (0, SAMPLES)
+        if shape[one_for_each_sample.index(0)] == 1:
+            found.append(Placement(one_for_each_sample, shape, far_fetched=True))
+    return found
+
+
+def paired_placements(field: Field, shape: Shape, side: str | None, end: str) -> list[Placement]:
+    """The layouts in which the first or last axis holds real and imaginary parts."""
+    if field.kind != "complex" or len(shape) < 3 or shape[0 if end == "first" else -1] != 2:
+        return []
+    return [
+        Placement(tuple(PARTS + axes if end == "first" else axes + PARTS), shape)
+        for axes in _with_and_without_samples(field, side)
+        if len(axes) + 1 == len(shape)
+    ]
+
+
+def recorded_placements(field: Field, shape: Shape, matlab: bool, batched: bool) -> list[Placement]:
+    """The layout in which bitjoule stores the field, if the shape is still of that form."""
+    axes = field.axes
+    if batched and field.per_sample:
+        axes = axes + SAMPLES if matlab else SAMPLES + axes
+    if matlab and len(axes) == 1 and 0 in shape:
+        return [Placement(tuple(axes), (0,))]
+    rank = max(2, len(axes)) if matlab else len(axes)
+    if len(shape) != rank or any(length != 1 for length in shape[len(axes) :]):
+        return []
+    return [Placement((*axes, *[0] * (rank - len(axes))), shape)]
+
+
+def _with_and_without_samples(field: Field, side: str | None) -> list[str]:
+    if not (side and field.per_sample):
+        return [field.axes]
+    return [field.axes, SAMPLES + field.axes if side == "first" else field.axes + SAMPLES]
+
+
+def readings(placement: Placement, field: Field, sizes: Sizes) -> Iterator[tuple[Reading, Sizes]]:
+    """Each reading of the placement that agrees with `sizes`, and the sizes that it leads to."""
+    pairs = list(zip(placement.slots, placement.shape, strict=True))
+    if any(isinstance(slot, int) and slot >= length for slot, length in pairs):
         return
-    # MATLAB has no 1-D arrays. Elsewhere, a vector may have been saved as a row or a column.
-    if len(own) == 1 and len(stored) == 2 and (len(longer) <= 1 or 0 in stored):
-        yield Reading(own, (0 if 0 in stored else max(stored),), 0 if matlab else 2)
-    if not own and len(longer) == 1 and len(stored) == 2 and field.per_sample:
-        yield Reading("s", (longer[0],))
-    batched = {"first": ["s" + own], "last": [own + "s"], "none": []}[side] * field.per_sample
-    for axes in (own, *batched):
-        if len(stored) == len(axes):
-            vector = matlab and len(own) == 1 and len(longer) <= 1
-            yield Reading(axes, stored, int(vector))
-            if field.may_be_scalar and own and "s" in axes and stored[axes.index(own)] == 1:
-                yield Reading("s", (stored[axes.index("s")],), 1)
-        elif matlab and len(stored) < len(axes):
-            yield Reading(axes, stored + (1,) * (len(axes) - len(stored)), 4)
-
-
-def _agree(readings: tuple[Reading, ...], known: Mapping[str, int]) -> bool:
-    sizes = dict(known)
-    pairs = (pair for reading in readings for pair in zip(reading.axes, reading.shape, strict=True))
-    return all(sizes.setdefault(AXES[axis][0], length) == length for axis, length in pairs)
-
-
-def choose_axes(
-    variables: Mapping[str, Variable],
-    fields: Mapping[str, Field],
-    known: Mapping[str, int],
-    side: str | None,
-    matlab: bool,
-) -> dict[str, Reading]:
-    """The one reading under which all variables agree with each other and with `known`."""
-    fitting = {
-        readings
-        for each in ([side] if side else ["first", "last"])
-        for readings in itertools.product(
-            *(
-                _readings(variable.usable(), fields[name], each, matlab)
-                for name, variable in variables.items()
-            )
-        )
-        if _agree(readings, known)
-    }
-    shapes = ", ".join(
-        f"{each.name} {each.shape}" for each in variables.values() if set(each.shape) - {1}
+    groups = [(slot, length) for slot, length in pairs if isinstance(slot, str)]
+    named = letters(placement.slots)
+    left_out = (
+        [] if field.may_be_scalar else [(each, 1) for each in field.axes if each not in named]
     )
-    if not fitting:
-        wanted = ", ".join(
-            f"{name} {fields[name].layout()}" for name in variables if fields[name].axes
-        )
-        sizes = (
-            " with " + ", ".join(f"{size} {noun}" for noun, size in known.items()) if known else ""
-        )
-        name = next(iter(variables))
-        raise InputError(
-            f"The shapes do not fit{sizes}: {shapes}. They should be {wanted}, with any sample "
-            "axis "
-            f"{side or 'first or last'}. Correct them, or describe the axes as stored, like "
-            f"--{name.replace('_', '-')} '{variables[name].name}[{','.join(fields[name].axes)}]'."
-        )
+    for lengths, found in _lengths([*groups, *left_out], sizes, placement.broadcasts):
+        yield Reading(placement, {axis: lengths[axis] for axis in named}), found
 
-    def stretch(readings: tuple[Reading, ...]) -> int:
-        return sum(reading.stretch for reading in readings)
 
-    least = min(map(stretch, fitting))
-    best = {
-        tuple(
-            tuple(pair for pair in zip(each.axes, each.shape, strict=True) if pair[1] != 1)
-            for each in readings
-        ): readings
-        for readings in sorted(fitting)
-        if stretch(readings) == least
-    }
-    if len(best) > 1:
-        raise InputError(
-            f"The sample axis could be first or last: {shapes}. Say which, with "
-            "--sample-axis first or last (sample_axis= in Python)."
-        )
-    return dict(zip(variables, next(iter(best.values())), strict=True))
+def _lengths(
+    groups: Sequence[tuple[str, int]], sizes: Sizes, broadcasts: bool
+) -> Iterator[tuple[dict[str, int], Sizes]]:
+    """Every way to split each stored length among the axes that are flattened into it."""
+    if not groups:
+        yield {}, sizes
+        return
+    (axes, total), *others = groups
+    axis = axes[0]
+    known = 2 if axis == PARTS else sizes.get(AXES[axis][0])
+    for length in [total] if len(axes) == 1 else _divisors(total):
+        stands_for_any = broadcasts and length == 1 and axis != PARTS
+        if known not in (None, length) and not stands_for_any:
+            continue
+        found = sizes if axis == PARTS or stands_for_any else sizes | {AXES[axis][0]: length}
+        rest = others if len(axes) == 1 else [(axes[1:], total // length), *others]
+        for lengths, final in _lengths(rest, found, broadcasts):
+            yield {axis: length} | lengths, final
+
+
+def _divisors(number: int) -> list[int]:
+    small = [each for each in range(1, math.isqrt(number) + 1) if number % each == 0]
+    return sorted({*small, *(number // each for each in small)})
+
+
+def joint_readings(
+    placements: Mapping[str, Sequence[Placement]], fields: Mapping[str, Field], sizes: Sizes
+) -> Iterator[tuple[dict[str, Reading], Sizes]]:
+    """Every choice of one reading for each field under which all sizes agree."""
+
+    def is_flattened(name: str) -> bool:
+        return any(len(str(slot)) > 1 for each in placements[name] for slot in each.slots)
+
+    def extend(names: list[str], sizes: Sizes) -> Iterator[tuple[dict[str, Reading], Sizes]]:
+        if not names:
+            yield {}, sizes
+            return
+        for placement in placements[names[0]]:
+            for reading, found in readings(placement, fields[names[0]], sizes):
+                for others, final in extend(names[1:], found):
+                    yield {names[0]: reading} | others, final
+
+    # Flattened axes come last, when the other variables have settled most sizes.
+    return extend(sorted(placements, key=is_flattened), sizes)

@@ -1,19 +1,25 @@
 """Fields from a user's file: by their own names, or as the user describes them."""
 
-import dataclasses
+import contextlib
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from bitjoule.errors import InputError, unknown
-from bitjoule.fields import Field, match_axes
-from bitjoule.files.containers import Container, open_container
-from bitjoule.files.description import Description
-from bitjoule.files.layout import choose_axes
-from bitjoule.files.stored import read_record, restore
-from bitjoule.files.variable import Variable
+from bitjoule.errors import unknown
+from bitjoule.fields import AXES, Field, as_numbers
+from bitjoule.files import finding, requests
+from bitjoule.files.choice import Stored, choose
+from bitjoule.files.containers import Container
+from bitjoule.files.description import SAMPLES, Description, is_description
+from bitjoule.files.layout import Sizes
+from bitjoule.files.stored import read_record
+from bitjoule.files.tables.labels import Vocabulary
+
+
+class Contents(NamedTuple):
+    values: dict[str, Any]
+    from_file: tuple[str, ...]  # the fields that a file filled
 
 
 def read_fields(
@@ -25,112 +31,79 @@ def read_fields(
     sample_axis: str | None = None,
     known: Mapping[str, int] | None = None,
 ) -> dict[str, Any]:
+    """The values of `read_contents` alone."""
+    return read_contents(
+        path, fields, given, needed=needed, sample_axis=sample_axis, known=known
+    ).values
+
+
+def read_contents(
+    path: str | os.PathLike[str],
+    fields: Mapping[str, Field],
+    given: Mapping[str, Any],
+    *,
+    needed: Sequence[str],
+    sample_axis: str | None = None,
+    known: Mapping[str, int] | None = None,
+    vocabulary: Vocabulary | None = None,
+) -> Contents:
     """Values for the fields. `given` holds descriptions, or values that override the file's.
 
     At least one of `needed` must turn up. `known` holds sizes that the arrays must have.
+    `vocabulary` tells apart axes that count the same things, in messages and in tables' labels.
     """
     for name in given.keys() - fields.keys():
         raise unknown("option", name, [*fields, "sample_axis"])
     if sample_axis not in (None, "first", "last"):
         raise unknown("sample axis", sample_axis, ("first", "last"))
-    values = {name: value for name, value in given.items() if value is not None}
-    described = {
-        name: Description.parse(value, name, fields[name])
-        for name, value in values.items()
-        if isinstance(value, str)
-        and fields[name].kind != "text"
-        and ("[" in value or not fields[name].may_be_scalar)
+    vocabulary = vocabulary or {}
+    given = {name: value for name, value in given.items() if value is not None}
+    descriptions = {
+        name: Description.parse(value, name, fields[name], vocabulary)
+        for name, value in given.items()
+        if is_description(value, fields[name])
     }
-    wanted = {*fields, *(re.split("[./]", each.variable.lower())[0] for each in described.values())}
-    with open_container(Path(path).expanduser(), wanted if described else None) as container:
-        arrays = {
-            name: each.read(_variable(container, each), fields[name], container.matlab)
-            for name, each in described.items()
+    own = {name: value for name, value in given.items() if name not in descriptions}
+    with contextlib.ExitStack() as stack:
+        files = finding.Files(Path(path).expanduser(), stack)
+        stored = _stored_layout(files.main)
+        wanted = [
+            requests.as_described(name, fields[name], *files.described(name, each), vocabulary)
+            for name, each in descriptions.items()
+        ]
+        named = finding.named(files.main, fields, given, {each.name: each.parts for each in wanted})
+        if needed and not any(name in given or name in named for name in needed):
+            named |= finding.lone_array(files.main, fields, needed)
+        read = {
+            name: each.read().item() for name, each in named.items() if each.first.kind == "text"
         }
-        taken = {each.variable.lower() for each in described.values()}
-        named = {
-            name: each
-            for name, each in _named(container, fields, values, not described).items()
-            if name not in taken
-        }
-        if needed and not any(name in values or name in named for name in needed):
-            named |= _lone_array(container, fields, needed)
-        sizes = match_axes(arrays, fields, known)
-        return values | arrays | _read_named(container, named, fields, sizes, sample_axis)
-
-
-def _variable(container: Container, description: Description) -> Variable:
-    variable = container.find(description.variable)
-    if variable is None:
-        raise InputError(
-            f"{container.path} has no variable {description.variable!r}. "
-            f"Name one of: {container.listing()}."
+        wanted += [
+            requests.by_name(name, fields[name], selection, vocabulary)
+            for name, selection in named.items()
+            if name not in read
+        ]
+        readings = choose(
+            wanted, dict(known or {}), sample_axis, stored, lambda: _sizes(own, fields)
         )
-    return variable
+        read |= {each.name: each.read(readings[each.name]) for each in wanted}
+    return Contents(own | read, tuple(name for name in fields if name in read))
 
 
-def _named(
-    container: Container, fields: Mapping[str, Field], skip: Mapping[str, Any], anywhere: bool
-) -> dict[str, Variable]:
-    """The variables named like fields, also inside the struct or group that has the channels."""
-    found = {name: container.find(name) for name in fields if name not in skip}
-    if anywhere and not any(
-        each and not fields[name].may_be_scalar for name, each in found.items()
-    ):
-        found = {name: container.find(name, anywhere=True) for name in found}
-    return {
-        name: each
-        for name, each in found.items()
-        if each and (each.is_text or fields[name].kind != "text")
-    }
+def _stored_layout(container: Container) -> Stored | None:
+    record = read_record(container, ["batched"])
+    if "batched" not in record:
+        return None
+    side = "last" if container.path.suffix.lower() == ".mat" else "first"
+    return Stored(side, str(record["batched"]).split())
 
 
-def _lone_array(
-    container: Container, fields: Mapping[str, Field], needed: Sequence[str]
-) -> dict[str, Variable]:
-    """A .npy file has no names, so its array is the one field that is needed."""
-    if container.path.suffix.lower() == ".npy" and len(needed) == 1:
-        return {needed[0]: container.variables["array"]}
-    for variable in container.variables.values():
-        if len(container.variables) == 1:
-            variable.usable()
-    examples = " ".join(
-        f"--{name.replace('_', '-')} '{form}[{','.join(fields[name].axes)},s]'"
-        for name, form in zip(needed, ("NAME", "conj(NAME)", "NAME"), strict=False)
-    )
-    raise InputError(
-        f"{container.path} has no variable named {' or '.join(needed)}. "
-        f"It holds: {container.listing()}. "
-        "Say which is which, with the axes in their stored order and s for samples, like "
-        f"{examples} "
-        "(the same strings work in load)."
-    )
-
-
-def _read_named(
-    container: Container,
-    named: Mapping[str, Variable],
-    fields: Mapping[str, Field],
-    sizes: Mapping[str, int],
-    sample_axis: str | None,
-) -> dict[str, Any]:
-    values: dict[str, Any] = {
-        name: str(each.read()) for name, each in named.items() if each.is_text
-    }
-    numeric = {name: each for name, each in named.items() if not each.is_text}
-    if record := read_record(container):
-        batched = record["batched"].split()
-        return values | {
-            name: restore(
-                each.read(), len(fields[name].axes), each.name in batched, container.matlab
-            )
-            for name, each in numeric.items()
-        }
-    readings = choose_axes(numeric, fields, sizes, sample_axis, container.matlab)
-    for name, (axes, shape, _) in readings.items():
-        variable = numeric[name]
-        reshaped = dataclasses.replace(variable, shape=shape, is_cell=False)
-        values[name] = Description(variable.name, variable.name, axes, False).read(
-            reshaped, fields[name], False
-        )
-    return values
+def _sizes(values: Mapping[str, Any], fields: Mapping[str, Field]) -> Sizes:
+    """The sizes that the user's own values have. A length of 1 may stand for any."""
+    sizes: Sizes = {}
+    for name, value in values.items():
+        field = fields[name]
+        if field.kind != "text":
+            shape = as_numbers(name, value, field).shape
+            pairs = zip(reversed(SAMPLES + field.axes), reversed(shape), strict=False)
+            sizes |= {AXES[axis][0]: length for axis, length in pairs if length != 1}
+    return sizes

@@ -1,6 +1,8 @@
 """The CSV files that bitjoule writes, and reading its results back."""
 
 import csv
+import io
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +12,9 @@ import numpy as np
 
 from bitjoule.fields import Array
 from bitjoule.files.atomic import replacing
+from bitjoule.files.variable import cut_off
 
+_OPENING = "sample,"
 _COLUMN = re.compile(r"(.*?)((?:_\d+)*)(?:_(re|im))?")
 
 
@@ -33,7 +37,8 @@ def write_samples(
     path: Path, arrays: Mapping[str, Any], batched: bool, record: Mapping[str, Any]
 ) -> None:
     """A row per sample and a column per entry, like `precoder_0_1_re`. Row 1 has the record."""
-    header, blocks = ["sample"], []
+    header = ["sample"]
+    blocks = []
     for name, given in arrays.items():
         array = np.asarray(given) if batched else np.asarray(given)[None]
         names = ["_".join([name, *map(str, index)]) for index in np.ndindex(array.shape[1:])]
@@ -56,11 +61,24 @@ def write_samples(
 
 
 def read_samples(path: Path) -> dict[str, Any]:
-    """The arrays and the record in a file that `write_samples` wrote."""
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        header, *rows = (row for row in csv.reader(file) if row)
+    """The arrays and the record in a file that `write_samples` wrote; empty for any other."""
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if not text.startswith(_OPENING):
+        if _OPENING.startswith(text):
+            raise cut_off(path, "it ends within its header")
+        return {}
+    header, *rows = (row for row in csv.reader(io.StringIO(text)) if row)
+    if not rows:
+        raise cut_off(path, "it has no rows")
+    if "format_version" not in header:
+        return {}
+    if len(rows[-1]) < len(header) or (len(rows) == 1 and not text.endswith("\n")):
+        raise cut_off(path, "its last row is incomplete")
     split = header.index("format")
     contents: dict[str, Any] = dict(zip(header[split:], rows[0][split:], strict=True))
+    samples = json.loads(contents.get("settings", "{}")).get("problem", {}).get("samples", 1)
+    if len(rows) < samples:
+        raise cut_off(path, f"it holds {len(rows):,} of its {samples:,} samples")
     numbers = np.array([row[:split] for row in rows], float)
     columns: dict[str, list[tuple[int, re.Match[str]]]] = {}
     for place, title in enumerate(header[:split]):

@@ -1,67 +1,111 @@
-"""One variable of a file: its shape is known before its data is read."""
+"""What a file holds: arrays, cells and structs. Shapes are known before any data is read."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from bitjoule.errors import InputError
-from bitjoule.fields import Array, check_size
+from bitjoule.fields import Array
 
 MAX_CELLS = 10**6
+NOT_NUMERIC = "is not a plain numeric array"
+
+Kind = Literal["real", "complex", "text"]
 
 
-@dataclass(frozen=True)
+class CutOffError(InputError):
+    """A file that ends before its contents do."""
+
+
+def cut_off(path: Path, sign: str) -> CutOffError:
+    return CutOffError(f"{path} is cut off: {sign}. Copy or save it again.")
+
+
+@dataclass(frozen=True, slots=True)
 class Variable:
-    name: str
     shape: tuple[int, ...]  # as the program that saved it shows it
     fetch: Callable[[], Array]
-    is_text: bool = False
-    is_cell: bool = False  # then the last axis runs over the cell's matrices
-    flaw: str = ""  # why it cannot be used, if so
-
-    def usable(self) -> "Variable":
-        if self.flaw:
-            raise InputError(f"The variable {self.name} {self.flaw}")
-        return self
-
-    def read(self) -> Array:
-        check_size(f"The variable {self.name}", self.usable().shape)
-        return np.asarray(self.fetch())
+    kind: Kind = "real"
+    matlab: bool = False  # then it has at least two axes, and may have lost last ones of length 1
 
 
-def held(name: str, array: Array) -> Variable:
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    flaw: str  # completes "The variable x ..."
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A cell array, or an array of structs."""
+
+    shape: tuple[int, ...]
+    item: Callable[[int], "Node"]  # by its place, with the last index running fastest
+
+
+@dataclass(frozen=True, slots=True)
+class Struct:
+    """A struct, or a group in HDF5."""
+
+    members: Callable[[], Mapping[str, "Node"]]
+
+
+Node = Variable | Unreadable | Cell | Struct
+
+
+def held(array: Array, matlab: bool = False) -> Variable | Unreadable:
     """A variable whose data is already in memory."""
     if array.dtype.kind == "U":
-        return Variable(name, (), lambda: np.asarray("".join(array.flat)), is_text=True)
+        return text(lambda: "".join(array.flat))
     if array.dtype.kind not in "biufc":
-        return unusable(name, array.shape, "is not a plain numeric array. Save it as one.")
-    return Variable(name, array.shape, lambda: array)
+        return Unreadable(NOT_NUMERIC)
+    return Variable(array.shape, lambda: array, kind_of(array.dtype), matlab)
 
 
-def unusable(name: str, shape: tuple[int, ...], flaw: str) -> Variable:
-    return Variable(name, shape, lambda: np.empty(0), flaw=flaw)
+def text(fetch: Callable[[], str]) -> Variable:
+    return Variable((), lambda: np.asarray(fetch()), "text")
 
 
-def cell(name: str, shape: tuple[int, ...], items: Sequence[Variable]) -> Variable:
-    """A cell array of equal matrices, as one array."""
-    sizes = list(dict.fromkeys(item.shape for item in items))
-    if not items or any(item.flaw or item.is_text or item.is_cell for item in items):
-        return unusable(
-            name, shape, "is a cell array of something else than matrices. Save a numeric array."
-        )
-    if len(sizes) > 1:
-        return unusable(
-            name,
-            shape,
-            f"is a cell array of matrices of different sizes: {', '.join(map(str, sizes[:4]))}. "
-            "Only equal matrices make a batch, so save each size as a variable of its own.",
-        )
-    if sum(length > 1 for length in shape) > 1:
-        return unusable(name, shape, "is a cell array with rows and columns. Save one row of it.")
-    return Variable(
-        name,
-        (*sizes[0], len(items)),
-        lambda: np.stack([item.read() for item in items], -1),
-        is_cell=True,
-    )
+def kind_of(dtype: np.dtype[np.generic]) -> Kind:
+    return "complex" if dtype.kind == "c" else "real"
+
+
+def cell(shape: tuple[int, ...], item: Callable[[int], Node]) -> Cell | Unreadable:
+    if math.prod(shape) > MAX_CELLS:
+        return Unreadable(f"is past the limit of {MAX_CELLS:,} cells")
+    return Cell(shape, item)
+
+
+def column_major_cell(shape: tuple[int, ...], item: Callable[[int], Node]) -> Cell | Unreadable:
+    """A cell whose `item` counts places as MATLAB does, with the first index running fastest."""
+
+    def reordered(place: int) -> Node:
+        return item(int(np.ravel_multi_index(np.unravel_index(place, shape), shape, order="F")))
+
+    is_vector = sum(length > 1 for length in shape) <= 1
+    return cell(shape, item if is_vector else reordered)
+
+
+def struct_array(columns: Mapping[str, Node]) -> Node:
+    """Structs that are stored as one cell for each member."""
+    cells = {name: each for name, each in columns.items() if isinstance(each, Cell)}
+    shapes = {each.shape for each in cells.values()}
+    if len(cells) < len(columns) or len(shapes) != 1:
+        return Unreadable("is an array of structs that is empty or too large")
+
+    def struct(place: int) -> Struct:
+        return Struct(lambda: {name: each.item(place) for name, each in cells.items()})
+
+    shape = shapes.pop()
+    return struct(0) if math.prod(shape) == 1 else Cell(shape, struct)
+
+
+def matlab_object(class_name: str) -> Unreadable:
+    if class_name == "function_handle":
+        return Unreadable("is a function handle")
+    if class_name == "string":
+        return Unreadable("is a MATLAB string object (text in single quotes can be read)")
+    return Unreadable(f"is a MATLAB object of class {class_name}")

@@ -51,10 +51,10 @@ def save_arrays(
         if suffix == ".npz":
             np.savez(file, **arrays, **notes)  # type: ignore[arg-type]
         elif suffix == ".mat":
-            from scipy.io import savemat
+            from bitjoule.files.formats import matlab
 
             moved = {name: np.moveaxis(arrays[name], 0, -1) for name in batched}
-            savemat(file, {**arrays, **moved, **notes}, oned_as="column")
+            matlab.write(file, {**arrays, **moved, **notes})
         else:
             import h5py
 

@@ -1,15 +1,26 @@
-"""Power problems from users' files."""
+"""Power problems and answers from users' files."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bitjoule.core.answers import read_answer
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, Field
-from bitjoule.files.read import read_fields
+from bitjoule.files.read import read_contents, read_fields
+from bitjoule.files.tables.labels import AxisWords
 from bitjoule.power.problem import Problem
+
+CHANNELS = ("gains",)
+VOCABULARY = {
+    "r": AxisWords("receivers", "rx|rcv|recv|receivers?|to|destinations?|victims?"),
+    "t": AxisWords("transmitters", "tx|xmit|transmitters?|senders?|from|sources?|interferers?"),
+}
+
+_IMPLAUSIBLE_SNR_DB = 200
 
 
 def load(
@@ -17,32 +28,78 @@ def load(
     *,
     db: bool = False,
     amplitudes: bool = False,
+    losses: bool = False,
     sample_axis: str | None = None,
     **fields: Any,
 ) -> Problem:
-    """Read a problem from .mat, .npz, HDF5 or CSV.
+    """Read a problem from .mat, .npz, .npy, HDF5, CSV or .xlsx.
 
     Variables named like the fields of `Problem` are found in any letter case. A keyword either
     overrides a field, as in `p_max="20dBm"`, or describes a variable, as in `gains="H[t,r,s]"`.
-    A CSV file holds one table of gains, with a row for each receiver. The gains are powers,
-    unless they are in `db` or are `amplitudes`, which may be complex.
+    A table holds one matrix of gains, with a row for each receiver. The gains are powers,
+    unless they are in `db` or are `amplitudes`, which may be complex. With `losses`, the file
+    holds path losses: the reciprocals of the gains, or in dB their negatives.
     """
     if db and amplitudes:
         raise InputError(
             "A gain in dB is the same for power and amplitude. Give db or amplitudes, not both."
         )
-    values = read_fields(path, Problem.FIELDS, fields, needed=("gains",), sample_axis=sample_axis)
-    gains = np.asarray(values["gains"])
-    if gains.dtype.kind in "biufc" and (db or amplitudes):
-        gains = gains.astype(np.result_type(gains, float))
-        with np.errstate(over="ignore"):
-            values["gains"] = 10 ** (gains / 10) if db else np.abs(gains) ** 2
-    return Problem(**values)._with(source=Path(path).expanduser().absolute())
+    values, from_file = read_contents(
+        path,
+        Problem.FIELDS,
+        fields,
+        needed=CHANNELS,
+        sample_axis=sample_axis,
+        vocabulary=VOCABULARY,
+    )
+    stored = np.asarray(values["gains"])
+    if stored.dtype.kind in "biufc" and (db or amplitudes or losses):
+        values["gains"] = _power_gains(stored, db, amplitudes, losses)
+    problem = Problem(**values)
+    if db:
+        _check_plausible(problem, losses)
+    return problem._with(source=Path(path).expanduser().absolute(), from_file=from_file)
+
+
+def _power_gains(stored: Array, db: bool, amplitudes: bool, losses: bool) -> Array:
+    numbers = stored.astype(np.result_type(stored, float))
+    with np.errstate(over="ignore"):
+        if db:
+            return np.asarray(10 ** (numbers / (-10 if losses else 10)))
+        powers = np.abs(numbers) ** 2 if amplitudes else numbers
+        if losses and (powers.real <= 0).any():
+            raise InputError(
+                "A path loss is 0 or negative. Give inf for a path that is blocked, and for "
+                "losses in dB add --db (db=True in load)."
+            )
+        return np.asarray(1 / powers if losses else powers)
+
+
+def _check_plausible(problem: Problem, losses: bool) -> None:
+    """Decibels with the wrong sign give valid gains, but an SNR that no radio has."""
+    received = (problem.gains * problem.p_max[..., None, :]).max(-1)
+    snr = float((received / problem.noise).max())
+    if snr <= 10 ** (_IMPLAUSIBLE_SNR_DB / 10):
+        return
+    if losses:
+        remedy = "If they are gains and not losses, leave out --losses."
+    else:
+        remedy = "If they are path losses, add --losses (losses=True in load)."
+    raise InputError(
+        f"These decibels give an SNR of {10 * np.log10(snr):.0f} dB, which no radio link has. "
+        f"{remedy} If they are divided by the noise already, leave out the noise."
+    )
 
 
 def load_labels(path: str | os.PathLike[str], problem: Problem) -> Array | None:
     """The `best_power` in the data set that `problem` came from, if it has any."""
     known = problem.sizes | {"samples": len(problem)}
-    return read_fields(path, {"best_power": Field("t")}, {}, needed=(), known=known).get(
-        "best_power"
-    )
+    values = read_fields(path, {"best_power": Field("t")}, {}, needed=(), known=known)
+    return values.get("best_power")
+
+
+def load_answer(
+    path: Path, problem: Problem, described: Mapping[str, str], sample_axis: str | None
+) -> tuple[Problem, list[Any]]:
+    """The problem that an answer is scored on, and the answer's variables."""
+    return problem, read_answer(path, problem, described, sample_axis, VOCABULARY).variables

@@ -1,0 +1,97 @@
+"""inspect: what a file holds, and how to name it."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument
+
+from bitjoule.cli.display import emit
+from bitjoule.cli.options import Json
+from bitjoule.cli.problems import KINDS, loading
+
+if TYPE_CHECKING:
+    from bitjoule.files.catalogue import Entry
+
+_MOST_VARIABLES = 60
+_MOST_DESCRIPTIONS = 8
+
+
+def inspect(
+    file: Annotated[Path, Argument(help="A .mat, .npz, .npy, .h5, .csv or .xlsx file.")],
+    as_json: Json = False,
+) -> None:
+    """List a file's variables, their shapes, and the descriptions that could fit them."""
+    from bitjoule.files.catalogue import entries
+    from bitjoule.files.containers import open_container
+
+    with open_container(file.expanduser()) as container:
+        found = entries(container)
+    records = [_record(entry) for entry in (found if as_json else found[:_MOST_VARIABLES])]
+    lines = [line for pair in zip(found, records, strict=False) for line in _lines(*pair)]
+    if len(found) > len(records):
+        lines.append(f"... and {len(found) - len(records):,} more, which --json lists.")
+    lines += ["", _legend()] if found else [f"{file} holds no variables."]
+    emit(as_json, {"variables": records}, "\n".join(lines))
+
+
+def _record(entry: "Entry") -> dict[str, Any]:
+    from bitjoule.files.suggestions import suggest
+
+    if entry.flaw:
+        return {"name": entry.name, "kind": "unreadable", "reason": entry.flaw}
+    first = entry.variables[0]
+    is_complex = any(variable.kind == "complex" for variable in entry.variables)
+    descriptions = {}
+    named = []
+    for kind in KINDS:
+        job = loading(kind)
+        fields = job.Problem.FIELDS
+        fitting = {name: suggest(entry, fields[name]) for name in job.CHANNELS}
+        descriptions[kind] = {name: each for name, each in fitting.items() if each}
+        if entry.members[-1].lower() in fields:
+            named.append(kind)
+    return {
+        "name": entry.name,
+        "kind": "complex" if is_complex else first.kind,
+        "cells": entry.cell_shape,
+        "shape": first.shape,
+        "named_like_a_field_of": named,
+        "descriptions": descriptions,
+    }
+
+
+def _lines(entry: "Entry", record: dict[str, Any]) -> list[str]:
+    if entry.flaw:
+        return [f"{entry.name}  {entry.flaw}, so it cannot be used"]
+    title = f"{entry.name}  {record['kind']}"
+    if record["kind"] != "text":
+        title += f" {entry.summary()}"
+    if record["named_like_a_field_of"]:
+        title += f", named like a field of {' and '.join(record['named_like_a_field_of'])}"
+    lines = [title]
+    for kind, by_field in record["descriptions"].items():
+        for name, descriptions in by_field.items():
+            shown = [f'"{each}"' for each in descriptions[:_MOST_DESCRIPTIONS]]
+            if len(descriptions) > len(shown):
+                shown.append("...")
+            option = f"--{name.replace('_', '-')}"
+            lines.append(f"    {kind:6}{option:11} {'  '.join(shown)}")
+    return lines
+
+
+def _legend() -> str:
+    from bitjoule.files.description import noun
+
+    meanings = []
+    for kind in KINDS:
+        job = loading(kind)
+        axes = dict.fromkeys("".join(job.Problem.FIELDS[name].axes for name in job.CHANNELS))
+        words = ", ".join(f"{axis} for {noun(axis, job.VOCABULARY)}" for axis in axes)
+        meanings.append(f"In {kind}: {words}.")
+    return textwrap.fill(
+        f"{' '.join(meanings)} In both: s for samples, c for real and imaginary parts. Shapes "
+        "cannot show a conjugate: write conj(NAME) for one. A number or a vector can be a "
+        'setting, like --noise "NAME[]" or --weights "NAME[k]".',
+        96,
+    )

@@ -1,0 +1,306 @@
+"""Which variable fills a field, and what is known about its axes before sizes are compared."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bitjoule.errors import InputError
+from bitjoule.fields import AXES, Array, Field, check_size
+from bitjoule.files import layout
+from bitjoule.files.description import (
+    PARTS,
+    SAMPLES,
+    Description,
+    Slot,
+    as_option,
+    legend,
+    letters,
+    spell,
+)
+from bitjoule.files.formats.sheets import Sheet
+from bitjoule.files.layout import Placement, Reading
+from bitjoule.files.selection import Selection
+from bitjoule.files.tables import labels
+from bitjoule.files.tables.labels import Vocabulary
+from bitjoule.files.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    name: str
+    field: Field
+    parts: Sequence[Selection]  # one, or the real and the imaginary part
+    value: str  # as a description spells it before the brackets
+    placements: Sequence[Placement] | None = None  # None where only the name is known
+    conjugate: bool = False
+
+    @property
+    def selection(self) -> Selection:
+        return self.parts[0]
+
+    def summary(self) -> str:
+        return f"{self.value} {self.selection.shape_text()}"
+
+    def candidates(self, side: str | None, parts_end: str | None = None) -> Sequence[Placement]:
+        """The placements, if any samples lie on that side, and any parts at that end."""
+        if self.placements is not None:
+            return self.placements
+        selection = self.selection
+        shape = selection.first.shape
+        side = None if selection.is_batch else side
+        found = []
+        if parts_end and selection.is_real:
+            found = layout.paired_placements(self.field, shape, side, parts_end)
+        found = found or layout.named_placements(self.field, shape, selection.first.matlab, side)
+        return [each.after(selection.cell_axes, selection.cell_shape) for each in found]
+
+    def recorded(self, batched: Sequence[str]) -> Sequence[Placement]:
+        if self.placements is not None or self.selection.is_batch:
+            return self.candidates(None)
+        variable = self.selection.first
+        is_batched = self.selection.name in batched
+        return layout.recorded_placements(self.field, variable.shape, variable.matlab, is_batched)
+
+    def spell(self, reading: Reading) -> str:
+        """The description that has this reading alone."""
+        inside = len(self.selection.cell_shape)
+        pairs = list(zip(*reading.placement[:2], strict=True))[inside:]
+        slots = [slot for slot, _ in pairs]
+        if all(length != 1 for slot, length in pairs if slot != 0):
+            slots = [slot for slot, length in pairs if length != 1]
+        return f"{self.value}[{spell(slots)}]"
+
+    def read(self, reading: Reading) -> Array:
+        lengths = {axis: length for axis, length in reading.lengths.items() if axis != PARTS}
+        check_size(f"The variable {self.value}", tuple(lengths.values()), "".join(lengths))
+        arrays = [reading.arrange(part.read(), self.field) for part in self.parts]
+        array = arrays[0] if len(arrays) == 1 else layout.to_complex(*arrays)
+        return np.conj(array) if self.conjugate else array
+
+
+def by_name(name: str, field: Field, selection: Selection, vocabulary: Vocabulary) -> Request:
+    _check_batch(name, field, selection)
+    request = Request(name, field, [selection], selection.name)
+    if not (isinstance(selection.first, Sheet) and is_square(field.axes)):
+        return request
+    table = labels.paired(labels.without_numbering(selection.first.table), vocabulary)
+    _check_one_matrix(request, table, vocabulary)
+    axes = _order_by_labels(request, table, vocabulary)
+    placement = Placement(tuple(axes), table.numbers.shape)
+    return dataclasses.replace(
+        request, parts=[_with_table(selection, table)], placements=[placement]
+    )
+
+
+def as_described(
+    name: str,
+    field: Field,
+    description: Description,
+    parts: Sequence[Selection],
+    vocabulary: Vocabulary,
+) -> Request:
+    _check_parts(description, parts)
+    parts = [_as_described_table(description, part, vocabulary) for part in parts]
+    selection = parts[0]
+    _check_batch(name, field, selection)
+    slots = _slots_within_cells(name, field, description, selection)
+    matlab = selection.first.matlab
+    placements = [
+        each.after(selection.cell_axes, selection.cell_shape)._replace(
+            broadcasts=field.may_be_scalar and SAMPLES in selection.cell_axes + letters(slots)
+        )
+        for each in layout.described_placements(slots, selection.first.shape, matlab)
+    ]
+    if not placements and len(slots) < len(description.slots):
+        raise _needs_braces(name, field, description, selection)
+    if not placements:
+        what = f"each cell of {selection.name}" if selection.cell_shape else selection.name
+        raise InputError(
+            f'"{description}" names {len(slots)} axes, but {what} has shape '
+            f"{selection.first.shape}. Name every axis ({legend(field, vocabulary)}, c for real "
+            "and imaginary parts), or give the number of the slice to take."
+        )
+    if not any(next(layout.readings(each, field, {}), None) for each in placements):
+        raise _misfit(description, placements[0], field)
+    return Request(name, field, parts, description.value, placements, description.conjugate)
+
+
+def _check_batch(name: str, field: Field, selection: Selection) -> None:
+    if selection.is_batch and (not field.per_sample or selection.cell_axes.count(SAMPLES) > 1):
+        raise InputError(
+            f"{selection.name} has a cell with no index named, which makes a batch, but {name} "
+            'cannot have that sample axis. Name the index in braces, like "NAME{0}".'
+        )
+
+
+def _check_parts(description: Description, parts: Sequence[Selection]) -> None:
+    for part in parts:
+        if part.first.kind == "text":
+            raise InputError(f"{part.name} is text. Name a variable that holds numbers.")
+        if not part.is_real and (len(parts) > 1 or PARTS in description.axes):
+            raise InputError(
+                f"{part.name} is complex already, so it holds no real or imaginary parts. "
+                "Describe it without them."
+            )
+    if len({(part.cell_axes, part.cell_shape, part.first.shape) for part in parts}) > 1:
+        shapes = " and ".join(f"{part.name} {part.shape_text()}" for part in parts)
+        raise InputError(
+            f"The real and imaginary parts differ: {shapes}. Give two of the same shape, with "
+            "the same indices."
+        )
+
+
+def _slots_within_cells(
+    name: str, field: Field, description: Description, selection: Selection
+) -> tuple[Slot, ...]:
+    """A cell with no index named runs over samples, so an s at either end speaks of the cell."""
+    slots = description.slots
+    if not selection.is_batch or SAMPLES not in letters(slots):
+        return slots
+    if slots[-1] == SAMPLES:
+        return slots[:-1]
+    if slots[0] == SAMPLES:
+        return slots[1:]
+    raise _needs_braces(name, field, description, selection)
+
+
+def _needs_braces(
+    name: str, field: Field, description: Description, selection: Selection
+) -> InputError:
+    slots = description.slots
+    unused = [axis for axis in field.axes if axis not in description.axes]
+    fits_whole = layout.described_placements(slots, selection.first.shape, matlab=True)
+    index, inside = (unused[0], slots) if unused and fits_whole else (slots[-1], slots[:-1])
+    example = as_option(name, f"{selection.name}{{{spell([index])}}}[{spell(inside)}]")
+    return InputError(
+        f"{selection.name} is a cell array, {selection.shape_text()}. With no index named, its "
+        f'cells are the samples, which "{description}" contradicts. Name the index in braces '
+        f"and the axes of one cell in brackets, like {example}."
+    )
+
+
+def _misfit(description: Description, placement: Placement, field: Field) -> InputError:
+    """Why a placement has no reading, even with no other variable to agree with."""
+    cause = f"its lengths do not split into {field.layout()}"
+    for slot, length in zip(*placement[:2], strict=True):
+        if isinstance(slot, int) and slot >= length:
+            cause = f"an axis of length {length} has no slice {slot}, since slices count from 0"
+        elif slot == PARTS and length != 2:
+            cause = f"c stands for the real and the imaginary part, but its axis has {length}"
+    return InputError(
+        f'"{description}" does not fit the shape {placement.shape}: {cause}. '
+        "Check the order of the axes."
+    )
+
+
+def is_square(axes: str) -> bool:
+    return len(axes) == 2 and PARTS not in axes and AXES[axes[0]][0] == AXES[axes[1]][0]
+
+
+def _with_table(selection: Selection, table: Table) -> Selection:
+    return dataclasses.replace(selection, variables=[Sheet.of(table)])
+
+
+def _as_described_table(
+    description: Description, selection: Selection, vocabulary: Vocabulary
+) -> Selection:
+    """A description settles what labels leave open, but may not contradict them."""
+    if not isinstance(selection.first, Sheet):
+        return selection
+    table = selection.first.table
+    axes = "".join(slot[-1] for slot in description.slots if isinstance(slot, str))
+    if not is_square(axes):
+        labels.check_no_numbering(table)
+        across = letters(description.slots[-1:])
+        if is_square(across):
+            table = labels.unscrambled(table, across, vocabulary)
+        return _with_table(selection, table)
+    if labels.labelled_orders(table, axes, vocabulary) == {axes[::-1]}:
+        raise InputError(
+            f"{table.place}: the labels say that rows are {vocabulary[axes[1]].noun}, but "
+            f'"{description}" says {vocabulary[axes[0]].noun}. Correct one of them.'
+        )
+    return _with_table(selection, labels.paired(labels.without_numbering(table), vocabulary))
+
+
+def stacked_slots(axes: str, shape: tuple[int, ...]) -> list[tuple[str, tuple[str, str]]]:
+    """The ways in which a table holds several square matrices, each in words and as slots."""
+    rows, columns = shape
+    found = []
+    for length, line in ((columns, "row"), (rows, "column")):
+        if math.isqrt(length) ** 2 == length:
+            orders = {axes: "row by row", axes[::-1]: "column by column"}
+            for order, how in orders.items() if length > 1 else [(axes, "of one number")]:
+                slots = (SAMPLES, order) if line == "row" else (order, SAMPLES)
+                found.append((f"a matrix in each {line}, {how}", slots))
+    if rows > columns > 1 and rows % columns == 0:
+        found.append(("square blocks one below the other", (SAMPLES + axes[0], axes[1])))
+    if columns > rows > 1 and columns % rows == 0:
+        found.append(("square blocks side by side", (axes[0], SAMPLES + axes[1])))
+    return found
+
+
+def stacking_advice(request: Request, shape: tuple[int, ...]) -> str:
+    """Sentences that offer each way to read a table as several square matrices."""
+    if len(shape) != 2 or not (is_square(request.field.axes) and request.field.per_sample):
+        return ""
+    return "".join(
+        f" For {words}, say {as_option(request.name, f'{request.value}[{spell(slots)}]')}."
+        for words, slots in stacked_slots(request.field.axes, shape)
+    )
+
+
+def _check_one_matrix(request: Request, table: Table, vocabulary: Vocabulary) -> None:
+    rows, columns = table.numbers.shape
+    path = request.selection.path
+    if labels.lists_entries(table, vocabulary):
+        raise InputError(
+            f"{path} has a column for each axis, so it lists one entry in each row. "
+            f"Arrange {request.name} as a square table, as a pivot table does."
+        )
+    if rows != columns:
+        remedy = "Check for a missing or an extra row or column."
+        if table.first_row_counts and rows == columns + 1 > 2:
+            remedy = "If the first row only numbers the columns, delete it."
+        elif table.first_column_counts and columns == rows + 1 > 2:
+            remedy = "If the first column only numbers the rows, delete it."
+        raise InputError(
+            f"{path} has {rows} rows and {columns} columns of numbers, but one matrix of "
+            f"{request.name} is square. {remedy}{stacking_advice(request, table.numbers.shape)}"
+        )
+    if labels.looks_flattened(table):
+        whole = as_option(request.name, f"{request.value}[{spell(request.field.axes)}]")
+        raise InputError(
+            f"{path} is ambiguous: it is square, but its columns are labelled with pairs. "
+            f"For one matrix, say {whole}." + stacking_advice(request, table.numbers.shape)
+        )
+    if labels.ends_with_totals(table):
+        whole = as_option(request.name, f"{request.value}[{spell(request.field.axes)}]")
+        raise InputError(
+            f"In {path}, the last row and column are the totals of the others. "
+            f"Delete them, or label them Total. If they are data, say {whole}."
+        )
+
+
+def _order_by_labels(request: Request, table: Table, vocabulary: Vocabulary) -> str:
+    """The field's own order, unless the labels clearly say the opposite."""
+    axes = request.field.axes
+    orders = labels.labelled_orders(table, axes, vocabulary)
+    if labels.are_out_of_step(table, vocabulary):
+        doubt = "the labels put rows and columns in different orders, and do not pair them"
+    elif len(orders) > 1:
+        doubt = "the labels of the rows and of the columns name the same side"
+    elif not orders and labels.corner_axis(table, vocabulary) == axes[1]:
+        doubt = f"the label {table.corner!r} suggests that rows are {vocabulary[axes[1]].noun}"
+    else:
+        return orders.pop() if orders else axes
+    offers = " or ".join(
+        as_option(request.name, f"{request.value}[{spell(order)}]") for order in (axes, axes[::-1])
+    )
+    raise InputError(
+        f"In {request.selection.path}, {doubt}. Correct the labels, or take the table as it "
+        f"stands with {offers}: {legend(request.field, vocabulary)}."
+    )
