@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 import zipfile
 
 import h5py
@@ -179,6 +180,18 @@ def test_a_declared_giant_is_refused_unread(tmp_path):
     for name in ("a.npz", "a.h5"):
         with pytest.raises(bj.InputError, match="limit"):
             bj.power.load(tmp_path / name)
+
+
+def test_a_large_array_is_held_once(tmp_path):
+    gains = np.ones((50_000, 4, 4))
+    write_hdf5(tmp_path / "a.h5", {"gains": gains})
+    bj.power.load(tmp_path / "a.h5")  # so that imports are not counted
+    tracemalloc.start()
+    try:
+        bj.power.load(tmp_path / "a.h5")
+        assert tracemalloc.get_traced_memory()[1] < 1.2 * gains.nbytes
+    finally:
+        tracemalloc.stop()
 
 
 def test_pickles_are_never_loaded(tmp_path):

@@ -216,4 +216,4 @@ def test_stored_data_set_policies_and_sweep_of_format_1():
             problem, bj.power.load_policy(STORED / f"{kind}.npz")
         ).power == pytest.approx(power)
     swept = bj.load_sweep(STORED / "sweep.nc")["value"]
-    assert swept.sel({"method": "global"}).values.T.ravel() == pytest.approx(result.value)
+    assert swept.sel(algorithm="global").values.T.ravel() == pytest.approx(result.value)

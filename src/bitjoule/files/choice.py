@@ -130,7 +130,7 @@ def _distinct(fits: list[_Fit], telling: Sequence[Request]) -> list[_Fit]:
 
 
 def _is_uniform(request: Request) -> bool:
-    """Equal numbers mean the same whether there is one for each user or for each sample."""
+    """Equal numbers mean the same along the field's own axis as along the samples."""
     if not request.field.may_be_scalar or len(request.parts) > 1:
         return False
     return len(np.unique(request.selection.read())) == 1
@@ -208,10 +208,11 @@ def _no_fit(requests: Sequence[Request], known: Sizes, sample_axis: str | None) 
     unfit = [each for each in named if not _best_fits([each], known, sample_axis, None)]
     suspect = (unfit or named)[0]
     example = as_option(suspect.name, f"{suspect.value}[{spell(suspect.field.axes)}]")
+    remedy = stacking_advice(suspect, suspect.selection.first.shape) if unfit else ""
+    remedy = remedy or f" Correct them, or describe the axes as stored, like {example}."
     return InputError(
         f"{message} They should be {wanted or 'single numbers'}, with any sample axis "
-        f"{sample_axis or 'first or last'}. Correct them, or describe the axes as stored, like "
-        f"{example}.{stacking_advice(suspect, suspect.selection.first.shape)}"
+        f"{sample_axis or 'first or last'}.{remedy}"
     )
 
 

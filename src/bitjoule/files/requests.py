@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bitjoule.errors import InputError
-from bitjoule.fields import AXES, Array, Field, check_size
+from bitjoule.fields import AXES, Array, Field, check_size, seal
 from bitjoule.files import layout
 from bitjoule.files.description import (
     PARTS,
@@ -78,7 +78,10 @@ class Request:
         check_size(f"The variable {self.value}", tuple(lengths.values()), "".join(lengths))
         arrays = [reading.arrange(part.read(), self.field) for part in self.parts]
         array = arrays[0] if len(arrays) == 1 else layout.to_complex(*arrays)
-        return np.conj(array) if self.conjugate else array
+        array = np.asarray(np.conj(array)) if self.conjugate else array
+        # Sealing spares the problem a copy. A slice needs one, or it would keep all the rest alive.
+        is_whole = math.prod(reading.lengths.values()) == math.prod(reading.placement.shape)
+        return seal(array) if is_whole else array
 
 
 def by_name(name: str, field: Field, selection: Selection, vocabulary: Vocabulary) -> Request:

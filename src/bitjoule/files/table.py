@@ -36,7 +36,7 @@ def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]])
 def write_samples(
     path: Path, arrays: Mapping[str, Any], batched: bool, record: Mapping[str, Any]
 ) -> None:
-    """A row per sample and a column per entry, like `precoder_0_1_re`. Row 1 has the record."""
+    """A row per sample and a column per entry, like `name_0_1_re`. Row 1 has the record."""
     header = ["sample"]
     blocks = []
     for name, given in arrays.items():

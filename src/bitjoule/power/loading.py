@@ -9,7 +9,7 @@ import numpy as np
 
 from bitjoule.core.answers import read_answer
 from bitjoule.errors import InputError
-from bitjoule.fields import Array, Field
+from bitjoule.fields import Array, Field, seal
 from bitjoule.files.read import read_contents, read_fields
 from bitjoule.files.tables.labels import AxisWords
 from bitjoule.power.problem import Problem
@@ -54,7 +54,7 @@ def load(
     )
     stored = np.asarray(values["gains"])
     if stored.dtype.kind in "biufc" and (db or amplitudes or losses):
-        values["gains"] = _power_gains(stored, db, amplitudes, losses)
+        values["gains"] = seal(_power_gains(stored, db, amplitudes, losses))
     problem = Problem(**values)
     if db:
         _check_plausible(problem, losses)

@@ -13,6 +13,7 @@ from bitjoule.files.tables.numbers import Row, is_number
 
 _MAX_BYTES = 2**28
 _SEPARATORS = "\t;|, "
+_DIGIT = re.compile(r"\d")
 _SAMPLE_LINES = 40
 _SAMPLE_CHARACTERS = 20_000
 
@@ -48,7 +49,8 @@ def _text(path: Path) -> list[Row]:
                 rows.append(Row(f"{path}, line {number}", cells, separator == ";"))
     except csv.Error:
         raise InputError(
-            f"{path} has a quotation mark that is never closed. Close or remove it."
+            f"{path} has a quotation mark that is never closed, or a cell of enormous length. "
+            "Close the quotation, or remove the cell."
         ) from None
     if separator == ",":
         _check_lone_number(rows)
@@ -78,8 +80,8 @@ def _split(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
 
 def _separator(lines: list[str]) -> str:
     """The separator that puts the most digits of the last lines into cells that are numbers."""
-    filled = [line for line in lines if line.strip()]
-    sample = [line[:_SAMPLE_CHARACTERS] for line in filled[-_SAMPLE_LINES:]]
+    with_digits = filter(_DIGIT.search, reversed(lines))
+    sample = [line[:_SAMPLE_CHARACTERS] for line in itertools.islice(with_digits, _SAMPLE_LINES)]
     used = [each for each in _SEPARATORS if any(each in line for line in sample)]
     if len(used) < 2:
         return used[0] if used else "\t"

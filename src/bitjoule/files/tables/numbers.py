@@ -1,5 +1,6 @@
 """Which cells are numbers, and their values."""
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,8 +23,8 @@ _DIGITS = "|".join(
 _UNSIGNED = rf"(?:(?:{_DIGITS})(?:e[-+]?\d+)?|nan|inf(?:inity)?)"
 _REAL = rf"[-+]?{_UNSIGNED}"
 _COMPLEX = rf"(?:{_REAL} *(?:[-+]|\+-) *|[-+]?){_UNSIGNED}[ij]|{_REAL} *[-+] *[ij]"
-_NUMBER = re.compile(rf"{_REAL}|{_COMPLEX}|\((?:{_COMPLEX})\)", re.IGNORECASE | re.ASCII)
-_PLAIN_ROW = re.compile(r"(?:[-+]?\d++(?:\.\d++)?+(?:[eE][-+]?\d++)?+;)++", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"[-+]?\d++(?:\.\d++)?+(?:[eE][-+]?\d++)?+", re.ASCII)
+_PLAIN_ROW = re.compile(rf"(?:{_PLAIN_NUMBER.pattern};)++", re.ASCII)
 _MISSING = re.compile(r"n[/.]?a\.?|null|none|missing|--?|\?+|–|—|#[a-z/0]+[!?]|#n/a", re.IGNORECASE)
 _WITH_THOUSANDS = {
     mark: re.compile(rf"[-+]?{_GROUPED.format(thousands=mark, decimal='.,')}") for mark in ".,"
@@ -39,8 +40,14 @@ class Row(NamedTuple):
     decimal_comma: bool = False  # semicolons separate cells where the comma is the decimal mark
 
 
+@functools.cache
+def _any_number() -> re.Pattern[str]:
+    """Compiled on use, since every command imports this module and few meet such a number."""
+    return re.compile(rf"{_REAL}|{_COMPLEX}|\((?:{_COMPLEX})\)", re.IGNORECASE | re.ASCII)
+
+
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    return _PLAIN_NUMBER.fullmatch(cell) is not None or _any_number().fullmatch(cell) is not None
 
 
 def are_plain(cells: list[str]) -> bool:

@@ -20,6 +20,7 @@ from bitjoule.files.tables.numbers import (
 
 _NUMBER, _MISSING, _TEXT, _EMPTY = "n", "m", "t", " "
 _COMMENT = re.compile(r"[#%]+ *|//+ *")
+_OPENS_LIKE_A_NUMBER = re.compile(r"[-+<>~]?\.?\d")
 _RULE = re.compile(r"[-=_:+]{3,}")
 _SUMMARY = re.compile(
     r"(?:(?:grand|row|column|col)[ _])?"
@@ -150,7 +151,8 @@ def _split_at_body(lines: list[_Line]) -> tuple[list[_Line], list[_Line], list[_
         """A title or note may hold a number too, but it has text and is not shaped like a row."""
         if _TEXT not in line.kinds or line.values == widest or line.values > max(1, widest / 2):
             return True
-        if _NUMBER in line.kinds and len(line.filled) == usual_fill > 2:
+        is_as_wide = _NUMBER in line.kinds and len(line.filled) == usual_fill
+        if is_as_wide and (usual_fill > 2 or _OPENS_LIKE_A_NUMBER.match(line.filled[0])):
             return True
         if line.kinds.count(_TEXT) > 1 or line.kinds.find(_TEXT) != full[-1].kinds.find(_TEXT):
             return False
