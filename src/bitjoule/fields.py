@@ -40,6 +40,10 @@ class Field:
     high: float = LARGEST
     per_sample: bool = True
     hint: str = ""  # the remedy for negative or complex values
+    whole: bool = False  # one whole number, held as an int
+    default: float | str | None = None
+    needs: str = ""  # the keyword without which this one means nothing
+    help: str = ""
 
     @property
     def may_be_scalar(self) -> bool:

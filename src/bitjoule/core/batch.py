@@ -1,65 +1,60 @@
 """The base of both `Problem` classes: a frozen, validated batch of samples."""
 
-import dataclasses
 import hashlib
 import os
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from bitjoule.errors import InputError, unknown
-from bitjoule.fields import AXES, Array, Field, as_numbers, match_axes
+from bitjoule.core.extras import PREFIX, check_extras, select_extras
+from bitjoule.core.keywords import NamedArrays
+from bitjoule.errors import InputError
+from bitjoule.fields import AXES, Array, Field, as_numbers, match_axes, whole_number
 from bitjoule.files.write import save_arrays
 
 
-class Strict:
-    """A dataclass that answers a misspelt keyword with the nearest right one."""
-
-    __dataclass_fields__: ClassVar[dict[str, Any]]
-
-    def __new__(cls, *_: Any, **keywords: Any) -> Self:
-        for keyword in keywords.keys() - cls.__dataclass_fields__.keys():
-            fields = dataclasses.fields(cls)
-            known = [each.name for each in fields if each.metadata] or [
-                each.name for each in fields
-            ]
-            raise unknown(f"{cls.__name__} option", keyword, known)
-        return super().__new__(cls)
-
-
-class Batch(Strict):
+class Batch:
     FIELDS: ClassVar[dict[str, Field]]
     FORMAT: ClassVar[str]
 
+    if TYPE_CHECKING:
+        extras: NamedArrays
     sizes: dict[str, int]
     first = 0  # where a slice starts in the batch that it was cut from; seeds follow it
     source: Path | None = None  # the file that it was loaded from, which saving never replaces
     from_file: tuple[str, ...] = ()  # the fields that came from there
+    given: frozenset[str]  # the keywords that the user set, as against defaults
+    _spread: frozenset[str]  # the fields in which one number stands for all users
 
-    def _validate(self) -> None:
-        """Convert the fields in place, and spread one number for all users over each of them."""
-        given = {name: getattr(self, name) for name in self.FIELDS}
-        arrays = {
-            name: as_numbers(name, value, self.FIELDS[name])
-            for name, value in given.items()
-            if value is not None and self.FIELDS[name].kind != "text"
-        }
-        for name, array in arrays.items():
-            if not self.FIELDS[name].axes and array.shape[1:] == (1,):
-                arrays[name] = array[:, 0]
-        sizes = match_axes(arrays, self.FIELDS)
+    def _validate(self, idle: Collection[str]) -> None:
+        """Convert the fields in place. Those that are not `idle` take their defaults."""
+        state = self.__dict__
+        arrays = {}
+        for name, field in self.FIELDS.items():
+            if state[name] is not None and field.needs and state[field.needs] is None:
+                raise InputError(f"{name} has no effect without {field.needs}. Give that too.")
+            if state[name] is None and name not in idle:
+                state[name] = field.default
+            if state[name] is not None and field.kind != "text":
+                array = as_numbers(name, state[name], field)
+                arrays[name] = array[:, 0] if not field.axes and array.shape[1:] == (1,) else array
+        sizes, spread = match_axes(arrays, self.FIELDS), set()
         for name, array in arrays.items():
             field = self.FIELDS[name]
-            if field.may_be_scalar and array.ndim > len(field.axes):
-                shape: tuple[int, ...] = (sizes["samples"],)
+            state[name] = array
+            if field.whole:
+                state[name] = whole_number(name, array.item(), int(field.low), int(field.high))
             elif field.may_be_scalar:
-                shape = ()
-            else:
-                continue
-            shape += tuple(sizes[AXES[axis][0]] for axis in field.axes)
-            arrays[name] = array if array.shape == shape else np.broadcast_to(array, shape)
-        self.__dict__.update(arrays, sizes=sizes)
+                shape = (sizes["samples"],) if array.ndim > len(field.axes) else ()
+                shape += tuple(sizes[AXES[axis][0]] for axis in field.axes)
+                if array.shape != shape:
+                    state[name] = np.broadcast_to(array, shape)
+                if field.axes and array.shape[-1:] != shape[-1:]:
+                    spread.add(name)
+        extras = {} if state["extras"] is None else check_extras(self.extras, sizes.get("samples"))
+        state.update(sizes=sizes, extras=extras, _spread=frozenset(spread))
 
     @property
     def samples(self) -> int | None:
@@ -105,7 +100,12 @@ class Batch(Strict):
         }
         for part in parts.values():
             part.flags.writeable = False
-        return self._with(**parts, sizes=sizes, first=first)
+        extras = self.extras
+        if extras and self.samples:
+            extras = select_extras(extras, index, keeps_axis=bool(count))
+        elif extras and count:
+            extras = {name: array[None] if array.ndim else array for name, array in extras.items()}
+        return self._with(**parts, sizes=sizes, first=first, extras=extras)
 
     def _with(self, **attributes: Any) -> Self:
         """A copy with other attributes, unchecked."""
@@ -114,15 +114,36 @@ class Batch(Strict):
         return copy
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with other values for some fields."""
-        return dataclasses.replace(self, **changes)._with(first=self.first, source=self.source)
+        """A copy with other values for some fields. None gives a field its default again."""
+        kept: dict[str, Any] = {"extras": self.extras or None}
+        for name in self.given:
+            value, needs = getattr(self, name), self.FIELDS[name].needs
+            if name in self._spread:
+                value = value[:, :1] if self.varies(name) else value[0]
+            if not (needs in changes and changes[needs] is None):
+                kept[name] = value
+        return type(self)(**kept | changes)._with(first=self.first, source=self.source)
+
+    def stored_text(self) -> dict[str, str]:
+        """The text fields, as files and settings hold them."""
+        return {
+            name: value
+            for name, field in self.FIELDS.items()
+            if field.kind == "text" and isinstance(value := getattr(self, name), str)
+        }
+
+    def format_version(self) -> int:
+        return 2 if self.extras else 1
 
     def settings(self) -> dict[str, Any]:
         """The sizes and small fields, as plain values. Larger fields are given by their range."""
         described: dict[str, Any] = dict(self.sizes)
+        text = self.stored_text()
         for name, field in self.FIELDS.items():
             value = getattr(self, name)
-            if isinstance(value, str | int):
+            if name in text:
+                described[name] = text[name]
+            elif isinstance(value, int):
                 described[name] = value
             elif value is not None and field.may_be_scalar:
                 if value.size and value.min() == value.max():
@@ -136,10 +157,13 @@ class Batch(Strict):
     def digest(self) -> str:
         """A fingerprint of the contents."""
         digest = hashlib.sha256(repr(self.settings()).encode())
-        for name, array in self.arrays().items():
+        for name, array in (self.arrays() | self._stored_extras()).items():
             digest.update(f"{name}{array.shape}{array.dtype}".encode())
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
+
+    def _stored_extras(self) -> dict[str, Array]:
+        return {PREFIX + name: array for name, array in self.extras.items()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write to .npz, .mat or .h5, so that `load` needs no options."""
@@ -151,7 +175,19 @@ class Batch(Strict):
         given = {name: value for name in self.FIELDS if (value := getattr(self, name)) is not None}
         batched = [name for name in self.arrays() if self.varies(name)]
         batched += list(labels) if self.samples else []
-        save_arrays(path, given | labels, batched, self.FORMAT, record, protect=self.source)
+        extras = self._stored_extras()
+        batched += [name for name, array in extras.items() if self.samples and array.ndim]
+        if extras:  # MATLAB keeps no rank
+            record = record | {"extras": {name: each.shape for name, each in self.extras.items()}}
+        save_arrays(
+            path,
+            given | self.stored_text() | extras | labels,
+            batched,
+            self.FORMAT,
+            record,
+            protect=self.source,
+            format_version=self.format_version(),
+        )
 
     def __repr__(self) -> str:
         described = ", ".join(f"{name}={value!r}" for name, value in self.settings().items())

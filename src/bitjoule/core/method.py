@@ -4,13 +4,13 @@ import dataclasses
 import enum
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self, get_type_hints
 
 import numpy as np
 
-from bitjoule.core.batch import Strict
+from bitjoule.core.keywords import Strict
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Array, number, whole_number
 
@@ -22,6 +22,7 @@ class Status(enum.IntEnum):
     BUDGET = 1  # it used up its steps, epochs or boxes
     DIVERGED = 2  # its arithmetic broke down; the answer is the best point before that
     OUT_OF_RANGE = 3  # a policy's input lay far outside what it was trained on
+    INFEASIBLE = 4  # the answer keeps the budgets, but misses a floor or a constraint function
 
 
 class Answer(NamedTuple):
@@ -119,9 +120,13 @@ class Method(Options):
         """Everything that the answers depend on, beside the problem and the package."""
         return [self.name, self.options()]
 
+    def ignores(self, problem: Any) -> Set[str]:
+        """The problem's demands that this method cannot meet."""
+        return problem.demands() - self.honours
+
     def accept(self, problem: Any) -> Any:
         """The problem that this method solves and is scored on. Refuses what it would ignore."""
-        for demand in problem.demands() - self.honours:
+        for demand in sorted(self.ignores(problem)):
             raise InputError(
                 f"Method {self.name!r} does not handle {demand}. "
                 f"Use the default method, or leave {demand} out."
@@ -157,8 +162,8 @@ class Function(Method):
     def name(self) -> str:  # type: ignore[override]
         return getattr(self.function, "__name__", type(self.function).__name__)
 
-    def accept(self, problem: Any) -> Any:
-        return problem
+    def ignores(self, problem: Any) -> Set[str]:
+        return set()
 
     def compile(self, problem: Any) -> None:
         pass

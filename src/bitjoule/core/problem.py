@@ -1,14 +1,18 @@
 """What the shared code needs from either kind of problem."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator, Sequence, Set
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from bitjoule.core.batch import Batch
+from bitjoule.core.design import BaseDesign
+from bitjoule.core.keywords import Functions, Goal
+from bitjoule.core.own_parts import OwnConstraints, OwnObjective, function_name, read_functions
+from bitjoule.core.parts import Constraint, Objective, Part
 from bitjoule.core.result import Evaluation, Origin, Result
-from bitjoule.errors import InputError
+from bitjoule.errors import InputError, unknown
 from bitjoule.fields import AXES, Array, Field, as_numbers, match_axes
 
 Scores = dict[str, Array]
@@ -18,11 +22,81 @@ CHUNK_ENTRIES = 2**18  # bounds the temporaries of scoring and normalising
 class BaseProblem(Batch):
     VARIABLES: ClassVar[dict[str, Field]]  # what an answer consists of
     RESULT: ClassVar[type[Result]]
+    DESIGN: ClassVar[type[BaseDesign]]
+    OBJECTIVES: ClassVar[tuple[Objective, ...]]  # the default first
+    CONSTRAINTS: ClassVar[tuple[Constraint, ...]]
+    MODELS: ClassVar[tuple[type[Part], ...]] = ()  # the kinds of any other parts
+
+    if TYPE_CHECKING:
+        objective: Goal
+        constraints: Functions
+    goal: Objective
+    limits: tuple[Constraint, ...]
+    parts: tuple[Part, ...]
+    _demands: frozenset[str]
+
+    def __post_init__(self) -> None:
+        state = self.__dict__
+        state["given"] = frozenset(name for name in self.FIELDS if state[name] is not None)
+        state["goal"] = self._find_goal()
+        state["constraints"] = read_functions(self.constraints)
+        limits = [each for each in self.CONSTRAINTS if each.applies(self)]
+        if self.constraints:
+            limits.append(OwnConstraints(self.constraints))
+        state["limits"] = tuple(limits)
+        state["parts"] = (*self._assemble(), self.goal, *limits)
+        known = (*self.MODELS, *self.OBJECTIVES, *self.CONSTRAINTS)
+        idle = {name for part in known for name in part.keywords.FIELDS}
+        self._validate(idle.difference(*(part.keywords.FIELDS for part in self.parts)))
+        self._complete()
+        for part in self.parts:
+            part.check(self)
+        state["_demands"] = frozenset().union(*(part.demands(self) for part in self.parts))
+
+    def _find_goal(self) -> Objective:
+        if callable(self.objective):
+            return OwnObjective(self.objective)
+        if self.__dict__["objective"] is None:
+            self.__dict__["objective"] = self.OBJECTIVES[0].name
+        for goal in self.OBJECTIVES:
+            if isinstance(self.objective, str) and self.objective == goal.name:
+                return goal
+        if isinstance(self.objective, str) and ":" in self.objective:
+            read_functions(self.objective, "objective")
+        raise unknown("objective", self.objective, [goal.name for goal in self.OBJECTIVES])
+
+    def _assemble(self) -> tuple[Part, ...]:
+        """Choose the parts beside the objective and the constraints, from the keywords as given."""
+        return ()
+
+    def _complete(self) -> None:
+        """Fill in what follows from the checked fields."""
 
     @property
     def unit(self) -> str:
         """The unit of the objective."""
-        raise NotImplementedError
+        return self.goal.unit(self)
+
+    @property
+    def rate_unit(self) -> str:
+        return "bit/s/Hz"
+
+    @property
+    def title(self) -> str:
+        """What to call the objective."""
+        weighted = (self.stacked("weights") != 1).any()
+        return (weighted and self.goal.weighted_title) or self.goal.title
+
+    def stored_text(self) -> dict[str, str]:
+        text = super().stored_text()
+        if callable(self.objective):
+            text["objective"] = function_name(self.objective)
+        if self.constraints:
+            text["constraints"] = ",".join(map(function_name, self.constraints))
+        return text
+
+    def format_version(self) -> int:
+        return max(super().format_version(), *(part.format_version for part in self.parts))
 
     @property
     def entries(self) -> int:
@@ -40,17 +114,33 @@ class BaseProblem(Batch):
     def _shape(self, field: Field) -> tuple[int, ...]:
         return tuple(self.sizes[AXES[axis][0]] for axis in field.axes)
 
-    def demands(self) -> set[str]:
+    def demands(self) -> Set[str]:
         """The settings in use that a method must either honour or refuse."""
-        raise NotImplementedError
+        return self._demands
+
+    def design(self, *variables: Array) -> Any:
+        """What follows from variables that have a sample axis."""
+        return self.DESIGN(self, np, *variables)
 
     def score(self, *variables: Array) -> Scores:
-        """`value`, `rates` and `sum_rate` of variables that have a sample axis."""
-        raise NotImplementedError
+        return self.scores(self.design(*variables))
 
-    def breaches(self, *variables: Array) -> Iterator[tuple[str, Array]]:
-        """Each constraint in words, with the samples that break it."""
-        raise NotImplementedError
+    def scores(self, design: BaseDesign) -> Scores:
+        rates = design.rates
+        return {
+            "value": self.goal.value(design),
+            "rates": rates,
+            "sum_rate": np.einsum("sk->s", rates),
+            "spent": design.spent,
+        }
+
+    def breaches(self, design: BaseDesign) -> Iterator[tuple[str, Array]]:
+        """Each rule that can always be kept, in words, with the samples that break it."""
+        return ((each.words, each.broken(design)) for each in self.limits if not each.is_floor)
+
+    def shortfalls(self, design: BaseDesign) -> Iterator[tuple[str, Array]]:
+        """The same for the floors, which may be out of reach."""
+        return ((each.words, each.broken(design)) for each in self.limits if each.is_floor)
 
     def check_variables(self, variables: Sequence[Any]) -> tuple[Array, ...]:
         """An answer's arrays, checked against the problem's sizes and given a sample axis."""
@@ -60,10 +150,8 @@ class BaseProblem(Batch):
         }
         match_axes(arrays, self.VARIABLES, self.sizes | {"samples": len(self)})
         return tuple(
-            np.broadcast_to(array, (len(self), *array.shape[-len(self.VARIABLES[name].axes) :]))
-            if array.ndim
-            else np.full((len(self), self.sizes["links"]), array)
-            for name, array in arrays.items()
+            np.broadcast_to(arrays[name], (len(self), *self._shape(field)))
+            for name, field in self.VARIABLES.items()
         )
 
     def read_answer(self, answer: Any, who: str) -> tuple[Array, ...]:
@@ -85,18 +173,31 @@ class BaseProblem(Batch):
         except InputError as error:
             raise InputError(f"In the answer of {who}: {error}") from None
 
-    def evaluate(self, variables: Sequence[Any], score: Callable[..., Scores]) -> Evaluation:
-        """Score an answer in chunks, by `score(chunk, *variables)`, and check its constraints."""
+    def evaluate(
+        self, variables: Sequence[Any], design: Callable[..., BaseDesign] | None = None
+    ) -> Evaluation:
+        """Score an answer in chunks, each by `design(chunk, *variables)`, and check its rules."""
         arrays = self.check_variables(variables)
         step = max(1, CHUNK_ENTRIES // self.entries)
-        parts = [slice(low, low + step) for low in range(0, len(self), step)]
-        scores = [score(self[part], *(array[part] for array in arrays)) for part in parts]
-        broken = {words: mask for words, mask in self.breaches(*arrays) if mask.any()}
-        joined = {name: np.concatenate([each[name] for each in scores]) for name in scores[0]}
+        scores, masks = [], []
+        for low in range(0, len(self), step):
+            chunk = self[low : low + step]
+            made = (design or type(self).design)(
+                chunk, *(each[low : low + step] for each in arrays)
+            )
+            scores.append(chunk.scores(made))
+            masks.append(dict([*chunk.breaches(made), *chunk.shortfalls(made)]))
+        joined, broken = _concatenated(scores), _concatenated(masks)
         joined["feasible"] = ~np.any([np.zeros(len(self), bool), *broken.values()], axis=0)
-        violations = tuple(describe_breach(words, mask, 0) for words, mask in broken.items())
+        violations = tuple(
+            describe_breach(words, mask, 0) for words, mask in broken.items() if mask.any()
+        )
         shown = joined if self.samples else {name: array[0] for name, array in joined.items()}
         return Evaluation(**shown, violations=violations, unit=self.unit)
+
+
+def _concatenated(chunks: list[Scores]) -> Scores:
+    return {name: np.concatenate([each[name] for each in chunks]) for name in chunks[0]}
 
 
 def describe_breach(words: str, mask: Array, first: int) -> str:

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bitjoule.core.energy import Cost
-from bitjoule.core.method import Method, Status
+from bitjoule.core.method import Answer, Method, Status
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
 from bitjoule.files.stored import load_arrays
@@ -25,6 +25,7 @@ class Evaluation:
     value: Array
     rates: Array
     sum_rate: Array
+    spent: Array
     feasible: Array
     violations: tuple[str, ...]
     unit: str
@@ -44,6 +45,8 @@ class Origin:
     def describe(self) -> dict[str, Any]:
         return {
             "unit": self.problem.unit,
+            "title": self.problem.title,
+            "less_is_better": self.problem.goal.less_is_better,
             "options": self.method.options(),
             "problem": self.problem.settings(),
         }
@@ -60,11 +63,13 @@ class Result:
         "status": 0,
         "rates": 1,
         "history": 1,
+        "spent": 0,
     }
 
     value: Array
     rates: Array
     sum_rate: Array
+    spent: Array
     status: Array
     history: Array | None = None
     method: str
@@ -87,6 +92,31 @@ class Result:
         return np.equal(self.status, Status.CONVERGED)
 
     @property
+    def feasible(self) -> Array:
+        return np.not_equal(self.status, Status.INFEASIBLE)
+
+    @property
+    def less_is_better(self) -> bool:
+        return bool(self.settings.get("less_is_better"))
+
+    @property
+    def bound(self) -> Array | None:
+        """What no feasible answer can beat, where the method proves that."""
+        return None
+
+    @classmethod
+    def proof(
+        cls, answer: Answer, scores: dict[str, Array], less_is_better: bool
+    ) -> dict[str, Array]:
+        """The fields that hold a method's bound."""
+        raise InputError(f"A {cls.FORMAT} holds no bound. Leave it out of the Answer.")
+
+    @classmethod
+    def restored(cls, arrays: dict[str, Array]) -> dict[str, Array]:
+        """A file's arrays as fields: with their types, and with those that follow from the rest."""
+        return arrays | {"status": arrays["status"].astype(np.int8)}
+
+    @property
     def cost(self) -> Cost:
         """Training and solving together. `costs` holds them apart, and compilation if metered."""
         parts = [cost for phase, cost in self.costs.items() if phase != "compilation"]
@@ -97,7 +127,7 @@ class Result:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write to .mat, .npz, .h5 or .csv, atomically. Never replaces the problem's own file."""
-        arrays = self.arrays() | {"converged": self.converged}
+        arrays = self.arrays() | {"converged": self.converged, "feasible": self.feasible}
         costs = {phase: dataclasses.asdict(cost) for phase, cost in self.costs.items()}
         record = {
             "method": self.method,
@@ -105,7 +135,16 @@ class Result:
             "settings": self.settings | {"costs": costs},
         }
         batched = list(arrays) if np.ndim(self.value) else []
-        save_arrays(path, arrays, batched, self.FORMAT, record, protect=self.source, tabular=True)
+        save_arrays(
+            path,
+            arrays,
+            batched,
+            self.FORMAT,
+            record,
+            protect=self.source,
+            tabular=True,
+            format_version=1 if self.feasible.all() and not self.less_is_better else 2,
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -114,14 +153,11 @@ class Result:
         try:
             settings = json.loads(record["settings"])
             costs = {phase: Cost(**cost) for phase, cost in settings.pop("costs").items()}
-            arrays["status"] = arrays["status"].astype(np.int8)
-            fields: dict[str, Any] = {name: array[()] for name, array in arrays.items()}
+            fields: dict[str, Any] = {name: each[()] for name, each in cls.restored(arrays).items()}
             if Path(path).suffix.lower() == ".csv":  # where an empty vector has no column
                 for field in dataclasses.fields(cls):
                     if cls.RANKS.get(field.name) == 1 and field.default is dataclasses.MISSING:
                         fields.setdefault(field.name, np.zeros((*arrays["value"].shape, 0)))
-            if "certified" in fields:
-                fields["certified"] = fields["certified"].astype(bool)
             return cls(
                 **fields,
                 method=record["method"],
@@ -133,7 +169,10 @@ class Result:
             raise InputError(f"{path} is incomplete ({error}). Solve and save it again.") from None
 
     def __repr__(self) -> str:
-        return (
-            f"Result({self.method}: mean value {np.mean(self.value):.6g} {self.unit}, "
-            f"{np.sum(self.converged)} of {np.size(self.value)} converged)"
-        )
+        values = np.atleast_1d(self.value)[np.atleast_1d(self.feasible)]
+        count = np.size(self.value)
+        parts = [f"mean value {values.mean():.6g} {self.unit}".strip()] if len(values) else []
+        parts.append(f"{np.sum(self.converged)} of {count} converged")
+        if len(values) < count:
+            parts.append(f"{count - len(values)} infeasible")
+        return f"Result({self.method}: {', '.join(parts)})"

@@ -119,20 +119,23 @@ def _solve_chunk(problem: BaseProblem, method: Method, run: Run, samples: int) -
     answer: Answer = method(problem, run)
     if run.stop[0]:
         return {}
-    for words, mask in problem.breaches(*answer.variables):
+    design = problem.design(*answer.variables)
+    for words, mask in problem.breaches(design):
         if np.count_nonzero(mask):
             raise InputError(
                 f"The answer of {method.name!r} is infeasible: "
                 f"{describe_breach(words, mask, problem.first)}. Make it keep that constraint."
             )
-    scores = problem.score(*answer.variables)
+    scores = problem.scores(design)
     scores.update(zip(problem.VARIABLES, answer.variables, strict=True))
     scores["status"] = np.empty(len(problem), np.int8)
     scores["status"][:] = answer.status
+    less_is_better = problem.goal.less_is_better
+    for _, missed in problem.shortfalls(design):
+        scores["status"][missed] = Status.INFEASIBLE
     if answer.bound is not None:
-        scores["upper_bound"] = np.maximum(answer.bound, scores["value"])
-        scores["certified"] = scores["status"] == Status.CONVERGED
+        scores |= problem.RESULT.proof(answer, scores, less_is_better)
     if run.history:
         history = scores["value"][:, None] if answer.history is None else answer.history
-        scores["history"] = histories.trimmed(history, samples)
+        scores["history"] = histories.trimmed(history, scores["value"], less_is_better, samples)
     return scores

@@ -61,7 +61,7 @@ def solve(
 def evaluate(problem: Problem, power: Any) -> Evaluation:
     """Score anyone's powers (S, L), and name any constraint that they break."""
     FAMILY.check(problem)
-    return problem.evaluate((power,), Problem.score)
+    return problem.evaluate((power,))
 
 
 def compare(

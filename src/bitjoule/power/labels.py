@@ -20,7 +20,7 @@ REMEDY = "Give the result of solving this very problem, or no labels."
 def read_labels(problem: "Problem", labels: object) -> Array:
     """Feasible powers (S, L), from an array or from a `Result` of this very problem."""
     (power,) = problem.read_answer(labels, "labels")
-    for words, mask in problem.breaches(power):
+    for words, mask in problem.breaches(problem.design(power)):
         if mask.any():
             raise InputError(f"In the labels, {words}. {REMEDY}")
     if isinstance(labels, Result) and (difference := _difference(problem, labels, power)):
@@ -39,7 +39,7 @@ def _difference(problem: "Problem", result: Result, power: Array) -> str | None:
             if name not in _NO_EFFECT and not _agree(solved.get(name), array):
                 return name
     # A result from a file keeps no gains, so its values must speak for them.
-    value = problem.evaluate((power,), type(problem).score).value
+    value = problem.evaluate((power,)).value
     return None if _agree(result.value, value) else "the value of these powers"
 
 

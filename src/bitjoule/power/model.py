@@ -17,24 +17,11 @@ class Links(NamedTuple):
     weights: Any
 
 
-def rates(xp: Any, links: Links, power: Any) -> Any:
-    """In bit/s/Hz. `xp` is NumPy or jax.numpy."""
-    interference = 1 + xp.einsum("...ij,...j->...i", links.cross, power)
-    return xp.log1p(links.own * power / interference) / math.log(2)
+def sinr(xp: Any, links: Links, power: Any) -> Any:
+    """`xp` is NumPy or jax.numpy."""
+    return links.own * power / (1 + xp.einsum("...ij,...j->...i", links.cross, power))
 
 
-def efficiencies(xp: Any, links: Links, power: Any, rate: Any) -> Any:
-    """Each link's rate over its consumption; 0 for a link that consumes nothing."""
-    consumed = links.mu * power + links.p_circuit
-    return rate / xp.where(consumed > 0, consumed, 1)
-
-
-def objective(xp: Any, name: str, links: Links, power: Any, rate: Any) -> Any:
-    if name == "sum-rate":
-        return (links.weights * rate).sum(-1)
-    if name == "gee":
-        return (links.weights * rate).sum(-1) / (links.mu * power + links.p_circuit).sum(-1)
-    weighted = links.weights * efficiencies(xp, links, power, rate)
-    if name == "wsee":
-        return weighted.sum(-1)
-    return xp.where(links.weights > 0, weighted, weighted.max(-1, keepdims=True)).min(-1)
+def rates(xp: Any, sinr: Any) -> Any:
+    """In bit/s/Hz."""
+    return xp.log1p(sinr) / math.log(2)

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from bitjoule.core import result
+from bitjoule.core.method import Answer, Status
 from bitjoule.fields import Array
 
 
@@ -25,3 +28,23 @@ class Result(result.Result):
     power: Array
     upper_bound: Array | None = None
     certified: Array | None = None
+
+    @property
+    def bound(self) -> Array | None:
+        return self.upper_bound
+
+    @classmethod
+    def proof(
+        cls, answer: Answer, scores: dict[str, Array], less_is_better: bool
+    ) -> dict[str, Array]:
+        certified = np.broadcast_to(answer.status == Status.CONVERGED, scores["value"].shape)
+        return {
+            "upper_bound": np.maximum(answer.bound, scores["value"]),
+            "certified": certified.copy(),
+        }
+
+    @classmethod
+    def restored(cls, arrays: dict[str, Array]) -> dict[str, Array]:
+        if "certified" in arrays:
+            arrays["certified"] = arrays["certified"].astype(bool)
+        return super().restored({"spent": arrays["power"].sum(-1)} | arrays)

@@ -1,15 +1,17 @@
 """Solving, scoring and comparing RIS problems."""
 
-import functools
 import os
 from typing import Any
+
+import numpy as np
 
 from bitjoule.core import comparison, solving
 from bitjoule.core.energy import Meter
 from bitjoule.core.family import Family, MethodLike
 from bitjoule.core.method import Method
 from bitjoule.core.result import Evaluation
-from bitjoule.fields import whole_number
+from bitjoule.fields import Array, whole_number
+from bitjoule.ris.design import DRAWS, Design
 from bitjoule.ris.loading import load
 from bitjoule.ris.methods.ablations import NoRIS, Random, RandomPhases, Rounded, Trusting
 from bitjoule.ris.methods.alternating.method import AO, WMMSE
@@ -19,7 +21,6 @@ from bitjoule.ris.methods.gmlb.method import GMLB, GMML, DualGMLB, UnregulatedGM
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios import geometric, moving, rician
-from bitjoule.ris.uncertainty import DRAWS
 
 _METHODS: tuple[type[Method], ...] = (
     Dual,
@@ -87,12 +88,12 @@ def evaluate(
     With `csi_error`, rates are means over `draws` samples of the true channels.
     """
     FAMILY.check(problem)
-    score = functools.partial(
-        Problem.score,
-        draws=whole_number("draws", draws, 1, 10**8),
-        seed=whole_number("seed", seed, 0),
-    )
-    return problem.evaluate((precoder, phases), score)
+    draws, seed = whole_number("draws", draws, 1, 10**8), whole_number("seed", seed, 0)
+
+    def design(chunk: Problem, *variables: Array) -> Design:
+        return Design(chunk, np, *variables, draws=draws, seed=seed)
+
+    return problem.evaluate((precoder, phases), design)
 
 
 def compare(

@@ -9,11 +9,10 @@ from bitjoule.ris.problem import Problem
 
 def random_phases(problem: Problem, seed: int) -> Array:
     """(S, N), uniform over the allowed phases."""
-    levels, samples = problem.levels(), sample_range(len(problem), problem.first)
+    samples = sample_range(len(problem), problem.first)
 
     def draw(rng: np.random.Generator, count: int) -> tuple[Array]:
-        shape = (count, problem.elements)
-        return (rng.uniform(0, 2 * np.pi, shape) if levels is None else rng.choice(levels, shape),)
+        return (problem.hardware.random(problem, rng, count),)
 
     return draw_samples(draw, seed, "phases", samples, problem.elements)[0]
 

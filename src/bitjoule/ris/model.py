@@ -20,13 +20,22 @@ def channel(incident: Any, reflected: Any, direct: Any, coefficients: Any) -> An
     return direct + (paths[..., None, :] @ incident.swapaxes(-1, -2).swapaxes(-2, -3))[..., 0, :]
 
 
+def squared(amplitudes: Any) -> Any:
+    return (amplitudes * amplitudes.conj()).real
+
+
 def sinr(received: Any, noise: Any, others: Any) -> Any:
-    """From received[…, k, i], user k's amplitude of stream i. `others` is 1 − identity.
+    """From received[…, k, i], user k's power of stream i. `others` is 1 − identity.
 
     Interference is summed directly: total minus signal would lose it at high SNR.
     """
-    gain = (received * received.conj()).real
-    return gain.diagonal(0, -2, -1) / (noise + (gain * others).sum(-1))
+    return received.diagonal(0, -2, -1) / (noise + (received * others).sum(-1))
+
+
+def transmit_power(xp: Any, precoder: Any) -> Any:
+    """‖W‖² of each sample."""
+    flat = xp.asarray(precoder.reshape(len(precoder), -1), complex)
+    return xp.vecdot(flat, flat).real
 
 
 def amplitude(lift: Any, floor: Any, steepness: Any) -> Any:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from bitjoule.core import result
 from bitjoule.fields import Array
 
@@ -19,3 +21,8 @@ class Result(result.Result):
 
     precoder: Array
     phases: Array
+
+    @classmethod
+    def restored(cls, arrays: dict[str, Array]) -> dict[str, Array]:
+        spent = (np.abs(arrays["precoder"]) ** 2).sum((-2, -1))
+        return super().restored({"spent": spent} | arrays)

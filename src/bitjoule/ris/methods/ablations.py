@@ -9,6 +9,7 @@ from bitjoule.core.method import Answer, Method, Run
 from bitjoule.fields import Array
 from bitjoule.ris.draws import random_phases, random_precoder
 from bitjoule.ris.methods.dual.method import EVERYTHING, Dual
+from bitjoule.ris.objectives.energy_efficiency import fixed_draw
 from bitjoule.ris.problem import Problem
 
 
@@ -16,7 +17,7 @@ def _best_precoder(method: Dual, problem: Problem, phases: Array, run: Run) -> A
     """The default method on the channel that these phases make."""
     fixed = problem.without_surface()._with(direct=problem.channel(phases), p_element=np.zeros(()))
     if problem.objective != "sum-rate":
-        fixed = fixed._with(p_circuit=problem.consumption()[1])
+        fixed = fixed._with(p_circuit=fixed_draw(problem))
     answer = Dual.__call__(method, fixed, run)
     return answer._replace(variables=(answer.variables[0], phases))
 
@@ -68,7 +69,7 @@ class Rounded(Dual):
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         relaxed = Dual.__call__(
-            self, problem._with(phase_bits=None, states=None), run._replace(history=False)
+            self, problem.replace(phase_bits=None, states=None), run._replace(history=False)
         )
         return _best_precoder(self, problem, problem.snap(relaxed.variables[1]), run)
 

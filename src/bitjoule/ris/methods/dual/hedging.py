@@ -10,12 +10,14 @@ import numpy as np
 from bitjoule.compiled.control import new_control
 from bitjoule.compiled.lbfgs import new_climber
 from bitjoule.core.method import Answer, Run, Status
+from bitjoule.ris.design import Design
 from bitjoule.ris.kernels.surface import new_surface
+from bitjoule.ris.links.estimated import channel_errors
+from bitjoule.ris.links.uncertainty import noise_draws
 from bitjoule.ris.methods.dual.annealing import new_states
 from bitjoule.ris.methods.dual.robust import Designs, improve, new_sampled
 from bitjoule.ris.methods.dual.search import costs, loss_law, search, states_of
 from bitjoule.ris.problem import Problem
-from bitjoule.ris.uncertainty import noise_draws
 
 
 def hedge(problem: Problem, run: Run, starts: int, steps: int, tol: float) -> Answer:
@@ -41,7 +43,7 @@ def hedge(problem: Problem, run: Run, starts: int, steps: int, tol: float) -> An
     # Not the draws that `solve` scores with, or choosing the best would bias the reported value.
     values = np.array(
         [
-            problem.score(*each.variables, draws=512, seed=run.seed + 1)["value"]
+            problem.goal.value(Design(problem, np, *each.variables, draws=512, seed=run.seed + 1))
             for each in candidates
         ]
     )
@@ -58,7 +60,8 @@ def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float
     count, elements, antennas = len(problem), problem.elements, problem.antennas
     draws = min(max(256, 8 * antennas), 1024)  # enough that a beam cannot dodge them all
     precoder, phases = origin.variables
-    errors, links, states = problem.errors(phases), problem.links(), states_of(problem)
+    errors = channel_errors(problem, problem.coefficients(phases))
+    links, states = problem.links(), states_of(problem)
     size = np.sqrt(np.maximum((np.abs(errors.incident) ** 2).sum((1, 2)), 1e-300))[:, None]
     blocks = []
     for z in noise_draws(run.seed, "design", draws, elements + antennas, draws):

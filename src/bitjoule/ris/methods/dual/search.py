@@ -19,6 +19,7 @@ from bitjoule.ris.methods.dual.annealing import States, new_states
 from bitjoule.ris.methods.dual.race import FINALISTS, Samples, race
 from bitjoule.ris.methods.dual.reduced import Model
 from bitjoule.ris.methods.dual.starts import Plan, Search
+from bitjoule.ris.objectives.energy_efficiency import EnergyEfficiency, fixed_draw
 from bitjoule.ris.problem import Problem
 
 _NO_COST = np.array([[0.0, 1.0]])
@@ -32,10 +33,10 @@ def loss_law(problem: Problem) -> Array:
 
 def costs(problem: Problem) -> Array:
     """(1 or S, 2): the watts that full power draws, and the fixed watts."""
-    if problem.objective == "sum-rate":
+    if not isinstance(problem.goal, EnergyEfficiency):
         return _NO_COST
-    per_watt, fixed = problem.consumption()
-    return np.stack(np.broadcast_arrays(per_watt * problem.stacked("power"), fixed), -1)
+    amplifier = problem.stacked("mu") * problem.stacked("power")
+    return np.stack(np.broadcast_arrays(amplifier, fixed_draw(problem)), -1)
 
 
 def states_of(problem: Problem) -> States | None:

@@ -44,7 +44,7 @@ def unit(x: Any) -> Any:
 
 def downlink_rate(channel: Any, weights: Any, precoder: Any) -> Any:
     others = off_diagonal(len(weights)).astype(np.float32)
-    return weights @ jnp.log1p(model.sinr(channel @ precoder, 1.0, others))
+    return weights @ jnp.log1p(model.sinr(model.squared(channel @ precoder), 1.0, others))
 
 
 def _as_rows(matrix: Any) -> Any:

@@ -9,7 +9,8 @@ import numpy as np
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
-from bitjoule.ris.problem import Problem, transmit_power
+from bitjoule.ris.model import transmit_power
+from bitjoule.ris.problem import Problem
 
 
 def at_full_power(problem: Problem, precoder: Array) -> Array:
@@ -17,7 +18,7 @@ def at_full_power(problem: Problem, precoder: Array) -> Array:
     precoder = np.nan_to_num(precoder, posinf=0, neginf=0).astype(complex)
     return (
         precoder
-        * np.sqrt(problem.stacked("power") / np.maximum(transmit_power(precoder), 1e-200))[
+        * np.sqrt(problem.stacked("power") / np.maximum(transmit_power(np, precoder), 1e-200))[
             :, None, None
         ]
     )

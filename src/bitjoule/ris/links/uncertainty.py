@@ -17,10 +17,9 @@ import numpy as np
 
 from bitjoule.core.seeds import complex_normal, generator
 from bitjoule.fields import Array
-from bitjoule.ris.model import sinr
+from bitjoule.ris.model import sinr, squared
 from bitjoule.shapes import off_diagonal
 
-DRAWS = 1024
 _BLOCK = 256
 _MOST_ENTRIES = 300_000  # in one array of draws, or of what the users hear in them
 
@@ -90,5 +89,5 @@ def expected_rates(
             spread = np.sqrt(np.maximum(errors.bs_ris[s] * strength + errors.white[s], 0))
             heard = received[s] + np.sqrt(user)[:, None] * (z @ arriving[s])[:, None, :]
             heard += spread[..., None] * (fresh @ precoder[s])[:, None, :]
-            rates[s] += np.log1p(sinr(heard, noise[s], off_diagonal(users))).sum(0)
+            rates[s] += np.log1p(sinr(squared(heard), noise[s], off_diagonal(users))).sum(0)
     return rates / (draws * math.log(2))

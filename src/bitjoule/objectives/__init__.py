@@ -1,0 +1,1 @@
+"""The objectives that both jobs share: those of the rates and the watts sent alone."""

@@ -1,0 +1,13 @@
+"""How the channels are given, and the rates that follow from them."""
+
+from bitjoule.ris.links.cascade import Cascade
+from bitjoule.ris.links.estimated import Estimated
+from bitjoule.ris.links.link import Link
+from bitjoule.ris.links.two_hops import TwoHops
+
+# In turn, each takes over from the link so far where its keywords are given.
+LINKS: tuple[type[Link], ...] = (
+    TwoHops,
+    Cascade,
+    Estimated,
+)

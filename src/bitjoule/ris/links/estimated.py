@@ -1,0 +1,67 @@
+"""The channels are estimates, and rates are expected rates on the true ones."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bitjoule.core.design import Tensor
+from bitjoule.core.keywords import Keywords, Numbers, keyword
+from bitjoule.errors import InputError
+from bitjoule.fields import Array, Field
+from bitjoule.ris.design import Design
+from bitjoule.ris.links import uncertainty
+from bitjoule.ris.links.link import Link
+
+
+class EstimatedKeywords(Keywords):
+    csi_error: Numbers = keyword(
+        Field("", high=1e3, help="The channels are estimates, with this relative error variance.")
+    )
+
+
+@dataclass(frozen=True)
+class Estimated(Link):
+    name = "csi_error"
+    keywords = EstimatedKeywords
+
+    exact: Link
+
+    @classmethod
+    def over(cls, link: Link, problem: Any) -> Link:
+        return link if problem.csi_error is None else cls(link)
+
+    def demands(self, problem: Any) -> Set[str]:
+        return {self.name} if problem.csi_error.any() else set()
+
+    def check(self, problem: Any) -> None:
+        if self.demands(problem) and (callable(problem.objective) or problem.constraints):
+            raise InputError(
+                "With csi_error only the expected rates are known, not the design that your own "
+                "functions read. Leave csi_error out, or model the error in your objective."
+            )
+
+    def path_count(self, problem: Any) -> int:
+        return self.exact.path_count(problem)
+
+    def paths(self, problem: Any) -> tuple[Tensor, Tensor]:
+        return self.exact.paths(problem)
+
+    def rates(self, design: Design) -> Tensor:
+        if self.name not in design.problem.demands():
+            return self.exact.rates(design)
+        errors = channel_errors(design.problem, design.coefficients)
+        return uncertainty.expected_rates(
+            errors, design.heard, design.precoder, design.noise, design.draws, design.seed
+        )
+
+
+def channel_errors(problem: Any, coefficients: Array) -> uncertainty.Errors:
+    return uncertainty.describe(
+        *problem.link.paths(problem),
+        problem.stacked("direct"),
+        problem.stacked("csi_error"),
+        np.abs(coefficients),
+        problem.cascade is not None,
+    )

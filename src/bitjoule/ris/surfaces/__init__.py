@@ -1,0 +1,13 @@
+"""What the elements can do."""
+
+from bitjoule.ris.surfaces.lossy import Lossy
+from bitjoule.ris.surfaces.measured import Measured
+from bitjoule.ris.surfaces.quantised import Quantised
+from bitjoule.ris.surfaces.surface import Surface
+
+# In turn, each takes over from the surface so far where its keywords are given.
+SURFACES: tuple[type[Surface], ...] = (
+    Lossy,
+    Quantised,
+    Measured,
+)
