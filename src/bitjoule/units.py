@@ -9,15 +9,17 @@ _FACTORS = {
     "W": {"kW": 1e3, "W": 1.0, "mW": 1e-3, "uW": 1e-6, "nW": 1e-9, "pW": 1e-12},
     "Hz": {"Hz": 1.0, "kHz": 1e3, "MHz": 1e6, "GHz": 1e9, "THz": 1e12},
     "rad": {"rad": 1.0, "deg": math.pi / 180},
+    "bit/s/Hz": {"bit/s/Hz": 1.0, "bps/Hz": 1.0},
+    "ratio": {},
     "": {},
 }
-_DECIBELS = {"W": {"dBW": 0.0, "dBm": -30.0}}
-_QUANTITY = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\W\d]*)")
+_DECIBELS = {"W": {"dBW": 0.0, "dBm": -30.0}, "ratio": {"dB": 0.0}}
+_QUANTITY = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*((?:[^\W\d]|/)*)")
 _TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{MICRO SIGN}": "u", "\u03bc": "u"})
 
 
 def parse(text: str, unit: str, name: str) -> float:
-    """`text` as a number of `unit`: "W", "Hz", "rad" or "" for none."""
+    """`text` as a number of `unit`: such as "W" or "Hz", or "" for none."""
     factors, decibels = _FACTORS[unit], _DECIBELS.get(unit, {})
     known = [*factors, *decibels]
     match = _QUANTITY.fullmatch(text.translate(_TYPOGRAPHY).strip())

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from bitjoule.core.extras import PREFIX, check_extras, select_extras
+from bitjoule.core.extras import PREFIX, check_extras, select_extras, shared_extras
 from bitjoule.core.keywords import NamedArrays
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Array, Field, as_numbers, match_axes, whole_number
@@ -47,7 +47,7 @@ class Batch:
             if field.whole:
                 state[name] = whole_number(name, array.item(), int(field.low), int(field.high))
             elif field.may_be_scalar:
-                shape = (sizes["samples"],) if array.ndim > len(field.axes) else ()
+                shape: tuple[int, ...] = (sizes["samples"],) if array.ndim > len(field.axes) else ()
                 shape += tuple(sizes[AXES[axis][0]] for axis in field.axes)
                 if array.shape != shape:
                     state[name] = np.broadcast_to(array, shape)
@@ -104,7 +104,7 @@ class Batch:
         if extras and self.samples:
             extras = select_extras(extras, index, keeps_axis=bool(count))
         elif extras and count:
-            extras = {name: array[None] if array.ndim else array for name, array in extras.items()}
+            extras = shared_extras(extras)
         return self._with(**parts, sizes=sizes, first=first, extras=extras)
 
     def _with(self, **attributes: Any) -> Self:
@@ -115,14 +115,20 @@ class Batch:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with other values for some fields. None gives a field its default again."""
-        kept: dict[str, Any] = {"extras": self.extras or None}
+        kept: dict[str, Any] = {}
         for name in self.given:
             value, needs = getattr(self, name), self.FIELDS[name].needs
             if name in self._spread:
                 value = value[:, :1] if self.varies(name) else value[0]
             if not (needs in changes and changes[needs] is None):
                 kept[name] = value
-        return type(self)(**kept | changes)._with(first=self.first, source=self.source)
+        new = type(self)(**kept | changes)._with(first=self.first, source=self.source)
+        if "extras" in changes or not self.extras:
+            return new
+        if self.samples:  # the extras may be all that still has a sample axis
+            sizes = {"samples": self.samples} | new.sizes
+            return new._with(sizes=sizes, extras=check_extras(self.extras, sizes["samples"]))
+        return new._with(extras=shared_extras(self.extras) if new.samples else self.extras)
 
     def stored_text(self) -> dict[str, str]:
         """The text fields, as files and settings hold them."""

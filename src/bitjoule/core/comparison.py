@@ -45,11 +45,12 @@ class Row:
     cpu_seconds: float
     joules: float | None
     energy_source: str
-    samples: int  # all of the problem's. The next five say how they ended
+    samples: int  # all of the problem's. The next six say how they ended
     converged: int
     budget: int
     diverged: int
     out_of_range: int
+    infeasible: int
     failed: int
     certified: int | None  # for a method that gives bounds
     gap: float | None  # the largest to the bound, as a share of the value
@@ -64,6 +65,7 @@ class Comparison:
     failures: dict[str, str]  # the first error of each user's method that failed on a sample
     unit: str
     title: str  # of the objective
+    less_is_better: bool
     solved: dict[str, Array]  # (S,) masks: which of the problem's samples are in each result
 
     def _table(self, arrays: Iterable[Array], missing: float) -> Array:
@@ -95,7 +97,7 @@ class Comparison:
         if not self.results:
             return []
         values = self._table((each.value for each in self.results.values()), np.nan)
-        best = summary.best(summary.comparable(values, self._status))
+        best = summary.best(summary.comparable(values, self._status), self.less_is_better)
         return [
             self._row(label, row[counted], best[counted])
             for (label, counted), row in zip(self.counted.items(), values, strict=True)
@@ -108,7 +110,7 @@ class Comparison:
         mean = share = None
         if len(values):
             mean = float(values.mean())
-            share = mean / float(best.mean()) if best.any() else 1.0
+            share = _share(mean, float(best.mean()), self.less_is_better)
         return Row(
             method=label,
             mean=mean,
@@ -124,7 +126,7 @@ class Comparison:
 
     def __repr__(self) -> str:
         rows = self.rows
-        header = ["method", f"mean ({self.unit})", "95% CI", "of best", "converged"]
+        header = ["method", summary.with_unit("mean", self.unit), "95% CI", "of best", "converged"]
         header += ["time/sample", "CPU/sample"]
         cells = [
             [
@@ -164,10 +166,19 @@ class Comparison:
         return comparison(self, path)
 
 
+def _share(mean: float, best: float, less_is_better: bool) -> float | None:
+    """1 for the best and less for the worse. Negative values have no shares."""
+    if mean == best:
+        return 1.0
+    if min(mean, best) < 0:
+        return None
+    return best / mean if less_is_better else mean / best
+
+
 def _labelled(family: Family, problem: BaseProblem, methods: Methods) -> dict[str, Method]:
     if methods is None:
-        usual = [family.method(name) for name in family.baselines]
-        return {each.name: each for each in usual if problem.demands() <= each.honours}
+        usual = [each for each in map(family.method, family.baselines) if not each.ignores(problem)]
+        return {each.name: each for each in (family.default(problem), *usual)}
     if isinstance(methods, Mapping):
         return {str(label): family.method(each) for label, each in methods.items()}
     if isinstance(methods, str) or not isinstance(methods, Iterable):
@@ -190,7 +201,10 @@ def _joined(parts: list[Result], origin: Origin) -> Result:
         count = len(joined["value"])
         edges = np.cumsum([0, *(len(part.value) for part in parts)])
         places = map(slice, edges[:-1], edges[1:])
-        steps = (histories.trimmed(np.asarray(part.history), count) for part in parts)
+        steps = (
+            histories.trimmed(np.asarray(part.history), part.value, part.less_is_better, count)
+            for part in parts
+        )
         joined["history"] = histories.joined(list(zip(places, steps, strict=True)), count)
     costs = {
         phase: functools.reduce(operator.add, (part.costs[phase] for part in parts))
@@ -253,5 +267,6 @@ def compare(
             parts = [_joined(parts, Origin(method.accept(problem[mask]), method))]
         if parts:
             results[label], solved[label] = parts[0], mask
-    title = summary.objective_title(problem.settings())
-    return Comparison(results, failures, problem.unit, title, solved)
+    return Comparison(
+        results, failures, problem.unit, problem.title, problem.goal.less_is_better, solved
+    )

@@ -1,7 +1,7 @@
-"""What follows from an answer, worked out on demand by NumPy to score it or by JAX to improve it."""
+"""What follows from an answer, worked out on demand: by NumPy to score it, by JAX to better it."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 Value = TypeVar("Value")
 Tensor = Any  # an array of NumPy's or JAX's, perhaps traced
@@ -16,6 +16,10 @@ class lazy(Generic[Value]):
     def __get__(self, instance: Any, owner: type) -> Value:
         value = instance.__dict__[self._compute.__name__] = self._compute(instance)
         return value
+
+    if TYPE_CHECKING:  # a value that is known already may be filled in
+
+        def __set__(self, instance: Any, value: Value) -> None: ...
 
 
 class BaseDesign:

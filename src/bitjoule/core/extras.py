@@ -42,3 +42,8 @@ def select_extras(extras: Mapping[str, Array], index: Any, keeps_axis: bool) -> 
         name: array[index if len(array) > 1 else shared, ...] if array.ndim else array
         for name, array in extras.items()
     }
+
+
+def shared_extras(extras: Mapping[str, Array]) -> dict[str, Array]:
+    """Those of a lone sample, for a batch."""
+    return {name: array[None] if array.ndim else array for name, array in extras.items()}

@@ -26,8 +26,9 @@ _LOWER_CASE = {"true": True, "false": False, "none": None}
 class Family:
     name: str
     problem: type[BaseProblem]
-    methods: Mapping[str, type[Method]]  # the default first
-    baselines: tuple[str, ...]  # what `compare` runs unless told otherwise
+    methods: Mapping[str, type[Method]]
+    solvers: tuple[str, ...]  # the default is the first of these that honours the problem
+    baselines: tuple[str, ...]  # what `compare` runs beside that, unless told otherwise
     scenarios: Mapping[str, Callable[..., Any]]
     load: Callable[..., Any]
     load_policy: Callable[[Path], Method] | None = None
@@ -43,6 +44,10 @@ class Family:
                 f"The problem is a {given}. Give a bitjoule.{self.name}.Problem, or use load for "
                 "a file."
             )
+
+    def default(self, problem: BaseProblem) -> Method:
+        solvers = [self._defaults[name] for name in self.solvers]
+        return next((each for each in solvers if not each.ignores(problem)), solvers[-1])
 
     def parameters(self, scenario: str) -> list[str]:
         """What a scenario takes: its own parameters, then the problem's fields but for channels."""

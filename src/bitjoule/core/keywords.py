@@ -50,7 +50,9 @@ class Strict:
         return super().__new__(cls)
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False, frozen_default=True)
+@dataclass_transform(
+    kw_only_default=True, eq_default=False
+)  # frozen too, but then mypy loses track
 class Keywords(Strict):
     """A group of keywords. A `Problem` inherits the groups of its parts."""
 

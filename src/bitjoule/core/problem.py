@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from bitjoule.core.batch import Batch
-from bitjoule.core.design import BaseDesign
+from bitjoule.core.design import BaseDesign, Tensor
 from bitjoule.core.keywords import Functions, Goal
 from bitjoule.core.own_parts import OwnConstraints, OwnObjective, function_name, read_functions
 from bitjoule.core.parts import Constraint, Objective, Part
@@ -31,7 +31,8 @@ class BaseProblem(Batch):
         objective: Goal
         constraints: Functions
     goal: Objective
-    limits: tuple[Constraint, ...]
+    budgets: tuple[Constraint, ...]
+    floors: tuple[Constraint, ...]
     parts: tuple[Part, ...]
     _demands: frozenset[str]
 
@@ -43,9 +44,10 @@ class BaseProblem(Batch):
         limits = [each for each in self.CONSTRAINTS if each.applies(self)]
         if self.constraints:
             limits.append(OwnConstraints(self.constraints))
-        state["limits"] = tuple(limits)
+        state["budgets"] = tuple(each for each in limits if not each.is_floor)
+        state["floors"] = tuple(each for each in limits if each.is_floor)
         state["parts"] = (*self._assemble(), self.goal, *limits)
-        known = (*self.MODELS, *self.OBJECTIVES, *self.CONSTRAINTS)
+        known: tuple[Part | type[Part], ...] = (*self.MODELS, *self.OBJECTIVES, *self.CONSTRAINTS)
         idle = {name for part in known for name in part.keywords.FIELDS}
         self._validate(idle.difference(*(part.keywords.FIELDS for part in self.parts)))
         self._complete()
@@ -107,20 +109,31 @@ class BaseProblem(Batch):
     def answer_bytes(self) -> int:
         """The size of one sample's largest variable."""
         return max(
-            (16 if each.kind == "complex" else 8) * math.prod(self._shape(each))
+            (16 if each.kind == "complex" else 8) * math.prod(self.shape_of(each))
             for each in self.VARIABLES.values()
         )
 
-    def _shape(self, field: Field) -> tuple[int, ...]:
+    def shape_of(self, field: Field) -> tuple[int, ...]:
         return tuple(self.sizes[AXES[axis][0]] for axis in field.axes)
 
     def demands(self) -> Set[str]:
         """The settings in use that a method must either honour or refuse."""
         return self._demands
 
+    def has_own_parts(self) -> bool:
+        return callable(self.objective) or bool(self.constraints)
+
+    def spends_all(self) -> bool:
+        """Whether the best answer is sure to use the whole budget."""
+        return self.goal.spends_all and not self.constraints
+
     def design(self, *variables: Array) -> Any:
         """What follows from variables that have a sample axis."""
         return self.DESIGN(self, np, *variables)
+
+    def relaxed_design(self, xp: Any, *variables: Tensor) -> Any:
+        """The same with a slope everywhere, also between the settings that are allowed."""
+        return self.DESIGN(self, xp, *variables)
 
     def score(self, *variables: Array) -> Scores:
         return self.scores(self.design(*variables))
@@ -136,11 +149,11 @@ class BaseProblem(Batch):
 
     def breaches(self, design: BaseDesign) -> Iterator[tuple[str, Array]]:
         """Each rule that can always be kept, in words, with the samples that break it."""
-        return ((each.words, each.broken(design)) for each in self.limits if not each.is_floor)
+        return ((each.words, each.broken(design)) for each in self.budgets)
 
     def shortfalls(self, design: BaseDesign) -> Iterator[tuple[str, Array]]:
         """The same for the floors, which may be out of reach."""
-        return ((each.words, each.broken(design)) for each in self.limits if each.is_floor)
+        return ((each.words, each.broken(design)) for each in self.floors)
 
     def check_variables(self, variables: Sequence[Any]) -> tuple[Array, ...]:
         """An answer's arrays, checked against the problem's sizes and given a sample axis."""
@@ -150,7 +163,7 @@ class BaseProblem(Batch):
         }
         match_axes(arrays, self.VARIABLES, self.sizes | {"samples": len(self)})
         return tuple(
-            np.broadcast_to(arrays[name], (len(self), *self._shape(field)))
+            np.broadcast_to(arrays[name], (len(self), *self.shape_of(field)))
             for name, field in self.VARIABLES.items()
         )
 

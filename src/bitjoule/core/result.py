@@ -88,6 +88,11 @@ class Result:
         return str(self.settings["unit"])
 
     @property
+    def title(self) -> str:
+        """What to call the objective."""
+        return str(self.settings.get("title", "Value"))
+
+    @property
     def converged(self) -> Array:
         return np.equal(self.status, Status.CONVERGED)
 

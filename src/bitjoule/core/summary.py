@@ -3,7 +3,6 @@
 Arrays end with the axes (methods, samples).
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,30 +15,24 @@ from bitjoule.fields import Array
 FAILED = -1  # beside the codes of Status: the method gave no answer
 STATUS_NAMES = {FAILED: "failed"} | {int(status): status.name.lower() for status in Status}
 
-_TITLES = {  # with weights of 1, and with others
-    "sum-rate": ("Sum rate", "Weighted sum rate"),
-    "energy-efficiency": ("Energy efficiency", "Weighted energy efficiency"),
-    "gee": ("Global efficiency", "Weighted global efficiency"),
-    "wsee": ("Weighted sum efficiency", "Weighted sum efficiency"),
-    "wmee": ("Least weighted efficiency", "Least weighted efficiency"),
-}
 
-
-def objective_title(*problems: Mapping[str, Any]) -> str:
-    """What to call the value of problems, given their `settings()`."""
-    weighted = any(each.get("weights", 1) != 1 for each in problems)
-    return " or ".join(dict.fromkeys(_TITLES[each["objective"]][weighted] for each in problems))
+def with_unit(title: str, unit: str) -> str:
+    """A user's own objective has none."""
+    return f"{title} ({unit})" if unit else title
 
 
 def counted(status: Array) -> Array:
-    """Which values enter a mean: those of the samples that every method solved.
+    """Which values enter a mean: those of the samples on which every method had a feasible answer.
 
     A mean over its own samples would flatter a method that fails on the hard ones. A method that
-    solved none has no mean, and takes no sample from the others.
+    solved none has no mean, and takes no sample from the others. Nor has one that is feasible on
+    under half as many samples as the best method: too few would be left to compare on.
     """
-    solved = status != FAILED
-    absent = ~solved.any(-1, keepdims=True)
-    return solved & (solved | absent).all(-2, keepdims=True)
+    solved = (status != FAILED) & (status != Status.INFEASIBLE)
+    most = solved.sum(-1, keepdims=True).max(-2, keepdims=True)
+    feasible = (status != Status.INFEASIBLE).sum(-1, keepdims=True)
+    absent = ~solved.any(-1, keepdims=True) | (2 * feasible < most)
+    return solved & ~absent & (solved | absent).all(-2, keepdims=True)
 
 
 def left_out(status: Array) -> Array:
@@ -56,17 +49,17 @@ def comparable(values: Array, status: Array) -> Array:
     return np.where(counted(status), values, np.nan)
 
 
-def best(values: Array) -> Array:
+def best(values: Array, less_is_better: bool) -> Array:
     """Each sample's best value among the methods."""
-    return np.fmax.reduce(values, axis=-2)
+    return (np.fmin if less_is_better else np.fmax).reduce(values, axis=-2)
 
 
 def gaps(result: Result) -> Array:
     """How far each sample's bound lies from its value, as a share of that. NaN without a bound."""
-    values, bounds = np.atleast_1d(result.value), getattr(result, "upper_bound", None)
+    values, bounds = np.atleast_1d(result.value), result.bound
     if bounds is None:
         return np.full(len(values), np.nan)
-    return (bounds - values) / np.maximum(values, 1e-250)
+    return np.abs(bounds - values) / np.maximum(values, 1e-250)
 
 
 @dataclass(frozen=True)

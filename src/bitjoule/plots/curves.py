@@ -71,7 +71,7 @@ def comparison(compared: Comparison, path: Destination = None) -> Figure:
     bars(left, names, averages / factor, [(row.half_width or 0) / factor for row in rows], marked)
     bars(right, [""] * len(rows), [row.cpu_seconds for row in rows], None, marked)
     right.set_xscale("log")
-    label(left, f"{compared.title} ({unit})", "", _comparison_note(compared))
+    label(left, summary.with_unit(compared.title, unit), "", _comparison_note(compared))
     label(right, "CPU time per sample (s)", "")
     return save(figure, path)
 
@@ -106,8 +106,10 @@ def convergence(
     for name, history in histories.items():
         values = history[:, np.minimum(steps, history.shape[1]) - 1].T / factor
         series.append(Series(name, steps, means(values), half_widths(values)))
-    title = summary.objective_title(*(each.settings["problem"] for each in labelled.values()))
-    figure = line_figure(series, "Step", f"{title}, best so far ({unit})", xscale="log")
+    title = " or ".join(dict.fromkeys(each.title for each in labelled.values()))
+    figure = line_figure(
+        series, "Step", summary.with_unit(f"{title}, best so far", unit), xscale="log"
+    )
     if compared:
         figure.axes[0].set_title(_comparison_note(compared), fontsize=9)
     return save(figure, path)

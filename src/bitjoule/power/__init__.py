@@ -4,6 +4,7 @@ from bitjoule.power.api import compare, evaluate, load_result, solve
 from bitjoule.power.loading import load
 from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
 from bitjoule.power.methods.certified import Global
+from bitjoule.power.methods.general import General
 from bitjoule.power.methods.local import Local
 from bitjoule.power.methods.policies.policy import Policy, load_policy
 from bitjoule.power.methods.policies.report import Report
@@ -17,6 +18,7 @@ __all__ = [
     "WMMSE",
     "BestLink",
     "FullPower",
+    "General",
     "Global",
     "Local",
     "OnOff",

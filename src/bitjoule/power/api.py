@@ -10,18 +10,20 @@ from bitjoule.core.result import Evaluation
 from bitjoule.power.loading import load
 from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
 from bitjoule.power.methods.certified import Global
+from bitjoule.power.methods.general import General
 from bitjoule.power.methods.local import Local
 from bitjoule.power.methods.policies.policy import load_policy
 from bitjoule.power.problem import Problem
 from bitjoule.power.result import Result
 from bitjoule.power.scenarios import multicell
 
-_METHODS = (Global, Local, SCA, WMMSE, OnOff, Selfish, BestLink, FullPower)
+_METHODS = (Global, General, Local, SCA, WMMSE, OnOff, Selfish, BestLink, FullPower)
 FAMILY = Family(
     name="power",
     problem=Problem,
     methods={method.name: method for method in _METHODS},
-    baselines=tuple(method.name for method in _METHODS),
+    solvers=("global", "general"),
+    baselines=tuple(method.name for method in _METHODS[2:]),
     scenarios={"multicell": multicell},
     load=load,
     load_policy=load_policy,
@@ -30,7 +32,7 @@ FAMILY = Family(
 
 def solve(
     problem: Problem,
-    method: MethodLike = "global",
+    method: MethodLike | None = None,
     *,
     seed: int = 0,
     start: Any = None,
@@ -42,13 +44,14 @@ def solve(
     """Find the powers for every sample.
 
     `method` is a name, an object that carries options, a policy, or your own function from one
-    sample's `Problem` to its powers. `start` gives `local` its first powers. The other arguments
+    sample's `Problem` to its powers. By default it is `global`, or `general` for what that
+    refuses. `start` gives `local` and `general` their first powers. The other arguments
     are those of `bitjoule.ris.solve`.
     """
     FAMILY.check(problem)
     return solving.solve(
         problem,
-        FAMILY.method(method),
+        FAMILY.default(problem) if method is None else FAMILY.method(method),
         seed=seed,
         start=start,
         history=history,

@@ -3,8 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-OBJECTIVES = ("wsee", "gee", "wmee", "sum-rate")
-
 
 class Links(NamedTuple):
     """A network with its gains divided by the noise. Each array leads with the samples."""

@@ -37,6 +37,7 @@ class Result(result.Result):
     def proof(
         cls, answer: Answer, scores: dict[str, Array], less_is_better: bool
     ) -> dict[str, Array]:
+        assert answer.bound is not None
         certified = np.broadcast_to(answer.status == Status.CONVERGED, scores["value"].shape)
         return {
             "upper_bound": np.maximum(answer.bound, scores["value"]),

@@ -2,11 +2,13 @@
 
 from bitjoule.ris.api import compare, evaluate, load_result, solve
 from bitjoule.ris.loading import load, load_states
-from bitjoule.ris.methods.ablations import NoRIS, Random, RandomPhases, Rounded, Trusting
+from bitjoule.ris.methods.ablations import NoRIS, RandomPhases, Rounded, Trusting
 from bitjoule.ris.methods.alternating.method import AO, WMMSE
 from bitjoule.ris.methods.dnn.method import DNN
 from bitjoule.ris.methods.dual.method import Dual
+from bitjoule.ris.methods.general.method import General
 from bitjoule.ris.methods.gmlb.method import GMLB, GMML, DualGMLB, UnregulatedGMLB
+from bitjoule.ris.methods.random import Random
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios import geometric, moving, rician
@@ -19,6 +21,7 @@ __all__ = [
     "WMMSE",
     "Dual",
     "DualGMLB",
+    "General",
     "NoRIS",
     "Problem",
     "Random",

@@ -13,17 +13,20 @@ from bitjoule.core.result import Evaluation
 from bitjoule.fields import Array, whole_number
 from bitjoule.ris.design import DRAWS, Design
 from bitjoule.ris.loading import load
-from bitjoule.ris.methods.ablations import NoRIS, Random, RandomPhases, Rounded, Trusting
+from bitjoule.ris.methods.ablations import NoRIS, RandomPhases, Rounded, Trusting
 from bitjoule.ris.methods.alternating.method import AO, WMMSE
 from bitjoule.ris.methods.dnn.method import DNN
 from bitjoule.ris.methods.dual.method import Dual
+from bitjoule.ris.methods.general.method import General
 from bitjoule.ris.methods.gmlb.method import GMLB, GMML, DualGMLB, UnregulatedGMLB
+from bitjoule.ris.methods.random import Random
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios import geometric, moving, rician
 
 _METHODS: tuple[type[Method], ...] = (
     Dual,
+    General,
     WMMSE,
     AO,
     Random,
@@ -37,7 +40,8 @@ FAMILY = Family(
     name="ris",
     problem=Problem,
     methods={method.name: method for method in _METHODS},
-    baselines=("dual", "ao", "wmmse", "random-phases", "no-ris", "random"),
+    solvers=("dual", "general"),
+    baselines=("ao", "wmmse", "random-phases", "no-ris", "random"),
     scenarios={"rician": rician, "geometric": geometric, "moving": moving},
     load=load,
 )
@@ -45,7 +49,7 @@ FAMILY = Family(
 
 def solve(
     problem: Problem,
-    method: MethodLike = "dual",
+    method: MethodLike | None = None,
     *,
     seed: int = 0,
     start: Any = None,
@@ -58,7 +62,7 @@ def solve(
 
     Args:
         method: A name, an object that carries options, or your own function from one sample's
-            `Problem` to `(precoder, phases)`.
+            `Problem` to `(precoder, phases)`. By default `dual`, or `general` for what that refuses.
         seed: The same seed gives the same answer, whatever the number of threads.
         start: An earlier `Result`, or `(precoder, phases)`, to track from.
         history: Also return the best value after each step.
@@ -69,7 +73,7 @@ def solve(
     FAMILY.check(problem)
     result: Result = solving.solve(
         problem,
-        FAMILY.method(method),
+        FAMILY.default(problem) if method is None else FAMILY.method(method),
         seed=seed,
         start=start,
         history=history,

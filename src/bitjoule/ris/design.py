@@ -29,8 +29,8 @@ class Design(BaseDesign):
     @lazy
     def channel(self) -> Tensor:
         """(S, K, M)."""
-        paths = self.problem.link.paths(self.problem)
-        return model.channel(*paths, self.problem.direct, self.coefficients)
+        incident, reflected = self.problem.link.paths(self.problem)
+        return model.channel(incident, reflected, self.problem.direct, self.coefficients)
 
     @lazy
     def heard(self) -> Tensor:

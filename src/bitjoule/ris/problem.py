@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bitjoule.core.design import Tensor
 from bitjoule.core.own_parts import GoalKeywords
 from bitjoule.core.parts import Part
 from bitjoule.core.problem import BaseProblem
@@ -135,8 +136,8 @@ class Problem(
         """The direct link alone."""
         gone = {name for name, field in self.FIELDS.items() if "n" in field.axes}
         gone.update(*(surface.keywords.FIELDS for surface in SURFACES))
-        bare = self.replace(**dict.fromkeys(gone), direct=self.direct, extras=None)
-        return bare._with(sizes=self.sizes | {"elements": 0}, extras=self.extras)
+        bare = self.replace(**dict.fromkeys(gone), direct=self.direct)
+        return bare._with(sizes=self.sizes | {"elements": 0})
 
     def gain(self) -> Array:
         """√(power / noise), as (1 or S, K, 1), which scales a channel to budget 1 and noise 1."""
@@ -169,6 +170,11 @@ class Problem(
         phases = np.asarray(phases, float)
         channel: Array = Design(self, np, None, phases).channel
         return channel if self.samples or phases.ndim > 1 else channel[0]
+
+    def relaxed_design(self, xp: Any, *variables: Tensor) -> Design:
+        design = Design(self, xp, *variables)
+        design.coefficients = self.hardware.relaxed(xp, self, design.setting)
+        return design
 
     def check_variables(self, variables: Sequence[Any]) -> tuple[Array, ...]:
         precoder, setting = super().check_variables(variables)

@@ -48,8 +48,8 @@ class Plan:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.cells: list[Cell] = []
-        self.settings: list[dict[str, Any]] = []  # of each point's problem
         self.units: dict[str, None] = {}
+        self.titles: dict[str, None] = {}
         self._loaded: tuple[Any, Any] = None, None
         run = new_run()
         packed = [(method, *pack(method, run)) for method in study.methods.values()]
@@ -57,13 +57,12 @@ class Plan:
         study.check_size(self.samples)
         for point, parameters in enumerate(study.points()):
             problem, data = self._first_sample(parameters)
-            self.settings.append(problem.settings())
-            self.units[problem.unit] = None
+            self.units[problem.unit] = self.titles[problem.title] = None
             for column, (method, parcel, identity) in enumerate(packed):
                 size = self._chunk_size(method, method.accept(problem))
                 key = self._key(data, identity, method.pooled)
                 self.cells.append(Cell(point, column, parameters, method, parcel, key, size))
-        shape = (len(self.settings), len(packed), self.samples)
+        shape = (len(self.cells) // len(packed), len(packed), self.samples)
         self.table = failure("", shape)
         self.done = np.zeros(shape, bool)
 

@@ -58,7 +58,7 @@ def as_dataset(plan: Plan) -> xarray.Dataset:
     shape = [*map(len, study.axes.values()), len(study.methods), plan.samples]
     value, seconds, status, gap, error = (part.reshape(shape) for part in plan.table)
     quantity = {
-        "long_name": summary.objective_title(*plan.settings),
+        "long_name": " or ".join(plan.titles),
         "units": " or ".join(plan.units),
     }
     reasons, codes = np.unique(error[status == FAILED].astype(str), return_inverse=True)

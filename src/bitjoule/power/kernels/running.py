@@ -39,6 +39,6 @@ def run_kernel(
         converged=np.empty(count, bool),
     )
     control = new_control(run.stop, count, _HISTORY if run.history else 0)
-    call(new_network(size, problem.objective, tol), control, samples)
+    call(new_network(size, problem.goal.name, tol), control, samples)
     status = np.where(samples.converged, int(Status.CONVERGED), int(Status.BUDGET))
     return Answer((power,), status, samples.bound, control.history)

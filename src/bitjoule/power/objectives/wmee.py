@@ -1,7 +1,7 @@
 """The least weights_i · rate_i / consumed_i, among the links of positive weight."""
 
 from bitjoule.core.design import Tensor
-from bitjoule.objectives.least import Least
+from bitjoule.parts.least import Least
 from bitjoule.power.design import Design
 from bitjoule.power.objectives.efficiency import Efficiency
 

@@ -36,7 +36,7 @@ class Estimated(Link):
         return {self.name} if problem.csi_error.any() else set()
 
     def check(self, problem: Any) -> None:
-        if self.demands(problem) and (callable(problem.objective) or problem.constraints):
+        if self.demands(problem) and problem.has_own_parts():
             raise InputError(
                 "With csi_error only the expected rates are known, not the design that your own "
                 "functions read. Leave csi_error out, or model the error in your objective."
@@ -58,8 +58,10 @@ class Estimated(Link):
 
 
 def channel_errors(problem: Any, coefficients: Array) -> uncertainty.Errors:
+    incident, reflected = problem.link.paths(problem)
     return uncertainty.describe(
-        *problem.link.paths(problem),
+        incident,
+        reflected,
         problem.stacked("direct"),
         problem.stacked("csi_error"),
         np.abs(coefficients),

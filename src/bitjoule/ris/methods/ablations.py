@@ -1,86 +1,92 @@
 """Baselines that leave part of the problem unsolved, to show what solving it is worth."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from bitjoule.core.method import Answer, Method, Run
-from bitjoule.fields import Array
-from bitjoule.ris.draws import random_phases, random_precoder
-from bitjoule.ris.methods.dual.method import EVERYTHING, Dual
-from bitjoule.ris.objectives.energy_efficiency import fixed_draw
+from bitjoule.core.method import Answer, Method, Run, option
+from bitjoule.ris.draws import random_phases
+from bitjoule.ris.methods.dual.method import Dual
+from bitjoule.ris.methods.general.method import General
 from bitjoule.ris.problem import Problem
 
 
-def _best_precoder(method: Dual, problem: Problem, phases: Array, run: Run) -> Answer:
-    """The default method on the channel that these phases make."""
-    fixed = problem.without_surface()._with(direct=problem.channel(phases), p_element=np.zeros(()))
-    if problem.objective != "sum-rate":
-        fixed = fixed._with(p_circuit=fixed_draw(problem))
-    answer = Dual.__call__(method, fixed, run)
-    return answer._replace(variables=(answer.variables[0], phases))
+@dataclass(frozen=True, kw_only=True)
+class _Ablation(Method):
+    """Hands the rest to the default method for the problem, with any options that are given."""
+
+    refuses: ClassVar[frozenset[str]] = frozenset()
+
+    starts: int | None = option(None, 1, 10_000)
+    steps: int | None = option(None, 1, 100_000)
+    tol: float | None = option(None, 1e-14, 0.1)
+
+    def _solver(self, problem: Problem) -> Dual | General:
+        given = {name: value for name, value in self.options().items() if value is not None}
+        tuned = Dual(**given)
+        return General(**given) if tuned.ignores(problem) else tuned
+
+    def ignores(self, problem: Problem) -> Set[str]:
+        return self._solver(problem).ignores(problem) | (problem.demands() & self.refuses)
+
+    def seconds(self, problem: Problem) -> float:
+        return self._solver(problem).seconds(problem)
+
+    def chunk(self, problem: Problem) -> int | None:
+        return self._solver(problem).chunk(problem)
+
+    def compile(self, problem: Problem) -> None:
+        self.replace(starts=1, steps=1)(problem[:1], Run(0, np.zeros(1, np.int64)))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Random(Method):
-    """A random precoder at full power, and random phases among those allowed."""
-
-    name: ClassVar[str] = "random"
-    honours: ClassVar[frozenset[str]] = EVERYTHING
-
-    def __call__(self, problem: Problem, run: Run) -> Answer:
-        precoder = (
-            random_precoder(problem, run.seed) * np.sqrt(problem.stacked("power"))[:, None, None]
-        )
-        return Answer((precoder, random_phases(problem, run.seed)))
-
-
-@dataclass(frozen=True, kw_only=True)
-class RandomPhases(Dual):
-    """Random phases, with the best precoder for them. Takes the options of `Dual`."""
+class RandomPhases(_Ablation):
+    """Random phases, with the best precoder for them. Takes the options of the default method."""
 
     name: ClassVar[str] = "random-phases"
-    honours: ClassVar[frozenset[str]] = EVERYTHING - {"csi_error"}
-    warm_starts: ClassVar[bool] = False
+    refuses: ClassVar[frozenset[str]] = frozenset({"csi_error"})
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        return _best_precoder(self, problem, random_phases(problem, run.seed), run)
+        return self._solver(problem).for_phases(problem, run, random_phases(problem, run.seed))
 
 
 @dataclass(frozen=True, kw_only=True)
-class NoRIS(Dual):
+class NoRIS(_Ablation):
     """The best precoder for `problem.without_surface()`, which it is also scored on."""
 
     name: ClassVar[str] = "no-ris"
-    warm_starts: ClassVar[bool] = False
 
     def accept(self, problem: Problem) -> Problem:
-        return problem.without_surface()
+        return super().accept(problem.without_surface())
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        return self._solver(problem)(problem, run)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rounded(Dual):
+class Rounded(_Ablation):
     """The continuous optimum rounded to the allowed phases, with the best precoder for those."""
 
     name: ClassVar[str] = "rounded"
-    honours: ClassVar[frozenset[str]] = EVERYTHING - {"csi_error"}
-    warm_starts: ClassVar[bool] = False
+    refuses: ClassVar[frozenset[str]] = frozenset({"csi_error"})
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        relaxed = Dual.__call__(
-            self, problem.replace(phase_bits=None, states=None), run._replace(history=False)
-        )
-        return _best_precoder(self, problem, problem.snap(relaxed.variables[1]), run)
+        solver, continuous = self._solver(problem), problem.replace(phase_bits=None, states=None)
+        relaxed = solver(continuous, run._replace(history=False))
+        if run.stop[0]:
+            return relaxed
+        return solver.for_phases(problem, run, problem.snap(relaxed.variables[1]))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trusting(Dual):
+class Trusting(_Ablation):
     """The design that takes estimated channels for the truth, scored on the true ones."""
 
     name: ClassVar[str] = "trusting"
+    warm_starts: ClassVar[bool] = True
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        return Dual.__call__(
-            self, problem.replace(csi_error=None), run._replace(history=False)
-        )._replace(history=None)
+        exact = problem.replace(csi_error=None)
+        return self._solver(exact)(exact, run._replace(history=False))._replace(history=None)

@@ -34,8 +34,8 @@ class EnergyEfficiency(Objective):
     def check(self, problem: Any) -> None:
         if not fixed_draw(problem).all():
             raise InputError(
-                "Energy efficiency needs a fixed power draw, or the best transmit power tends to 0. "
-                "Give a positive p_circuit or p_element."
+                "Energy efficiency needs a fixed power draw, or the best transmit power tends "
+                "to 0. Give a positive p_circuit or p_element."
             )
 
     def value(self, design: Design) -> Tensor:

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from typing import Any
 
-from bitjoule.objectives.sum_rate import SumRate
+from bitjoule.parts.sum_rate import SumRate
 
 
 class PlainSumRate(SumRate):

@@ -1,16 +1,15 @@
 """The baselines. Each is scored on the problem's objective, whatever it aims at itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
-from bitjoule.errors import unknown
 from bitjoule.fields import Array
-from bitjoule.power import model
 from bitjoule.power.methods.objectives import TUNED
+from bitjoule.power.objectives.efficiency import Efficiency
 from bitjoule.power.problem import Problem
 
 _EXHAUSTIVE = 16
@@ -82,6 +81,9 @@ class FullPower(_Baseline):
 
     name: ClassVar[str] = "full-power"
 
+    def ignores(self, problem: Problem) -> Set[str]:
+        return set()
+
     def __call__(self, problem: Problem, run: Run) -> Answer:
         return Answer((np.where(problem.caps() > 0, problem.p_max, 0),))
 
@@ -105,12 +107,8 @@ class BestLink(_Baseline):
     def __call__(self, problem: Problem, run: Run) -> Answer:
         links, caps = problem.links(), problem.caps()
         earned = links.weights * np.log1p(links.own * caps)
-        if problem.objective == "gee":
-            earned /= links.mu * caps + links.p_circuit.sum(-1, keepdims=True)
-        elif problem.objective in ("wsee", "wmee"):
-            earned = model.efficiencies(np, links, caps, earned)
-        elif problem.objective != "sum-rate":
-            raise unknown("objective for this method", problem.objective, TUNED)
+        if isinstance(problem.goal, Efficiency):
+            earned /= np.maximum(links.mu * caps + problem.goal.fixed_draw(problem), 1e-300)
         return Answer((np.where(np.arange(problem.users) == earned.argmax(-1)[:, None], caps, 0),))
 
 

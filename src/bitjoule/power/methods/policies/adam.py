@@ -11,9 +11,10 @@ import numpy as np
 import optax
 
 from bitjoule import neural
+from bitjoule.core.parts import Objective
 from bitjoule.core.seeds import generator
 from bitjoule.fields import Array
-from bitjoule.power import model
+from bitjoule.power.design import LinksDesign
 from bitjoule.power.methods.policies import encoding
 from bitjoule.power.methods.policies.kinds import ANN, DirectANN, DirectQNN
 from bitjoule.power.methods.policies.learner import Data
@@ -35,12 +36,10 @@ def _label_error(floor: float, parameters: Any, data: Data, order: Any) -> Any:
 
 
 def _lost_value(
-    objective: str, shares_of: Callable[..., Any], parameters: Any, data: Data, order: Any
+    goal: Objective, shares_of: Callable[..., Any], parameters: Any, data: Data, order: Any
 ) -> Any:
     shares = shares_of(parameters, data.inputs, len(order))
-    return -model.objective(
-        jnp, objective, data.links, shares, model.rates(jnp, data.links, shares)
-    ).mean()
+    return -goal.value(LinksDesign(jnp, data.links, shares)).mean()
 
 
 def _classical_shares(parameters: Any, inputs: Any, users: int) -> Any:
@@ -72,7 +71,7 @@ class AdamLearner:
         widths: tuple[int, ...],
         data: Data,
         seed: int,
-        objective: str,
+        goal: Objective,
         steps: int,
         encode: Callable[[Links], Array],
     ) -> None:
@@ -94,9 +93,9 @@ class AdamLearner:
         else:
             self.cost_name = "Loss: −value / selfish value"
             loss = functools.partial(
-                _lost_value, objective, _quantum_shares if self._quantum else _classical_shares
+                _lost_value, goal, _quantum_shares if self._quantum else _classical_shares
             )
-        self._objective = objective
+        self._goal = goal
         schedule = optax.warmup_cosine_decay_schedule(0, kind.rate, steps // 25 + 1, steps + 2)
         optimiser = optax.chain(
             optax.zero_nans(), optax.clip_by_global_norm(1), optax.adam(schedule)
@@ -109,9 +108,7 @@ class AdamLearner:
     def _scaled(self, data: Data) -> Data:
         """In single precision, with weights that make the selfish policy's mean value 1."""
         links, selfish = data.links, np.ones_like(data.links.own)
-        value = model.objective(
-            np, self._objective, links, selfish, model.rates(np, links, selfish)
-        )
+        value = self._goal.value(LinksDesign(np, links, selfish))
         weights = links.weights / (value.mean() + 1e-300)
         return _single(data._replace(links=links._replace(weights=weights, p_max=None)))
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bitjoule.core.method import Method
+from bitjoule.core.parts import Objective
 from bitjoule.core.seeds import generator, shuffled_batches
 from bitjoule.core.solving import Progress, solve
 from bitjoule.errors import InputError, unknown
@@ -139,11 +140,11 @@ class _Training:
         self.held = watched(held[:most])
         self.epochs = kind.epoch_count(self.count)
         self.steps = self.epochs * math.ceil(self.count / kind.batch)
-        self.learner = self._learner(widths, prepared(data), problem.objective, encode)
+        self.learner = self._learner(widths, prepared(data), problem.goal, encode)
         self.untrained = self.best = Policy(
             kind=kind.name,
             users=problem.users,
-            objective=problem.objective,
+            objective=problem.goal.name,
             network=self.learner.network(),
             standard=standard,
             ranges=encoding.trait_ranges(problem[seen]),
@@ -158,14 +159,14 @@ class _Training:
         self.epoch_rows: list[tuple[float, ...]] = []
 
     def _learner(
-        self, widths: tuple[int, ...], data: Data, objective: str, encode: Callable[[Links], Array]
+        self, widths: tuple[int, ...], data: Data, goal: Objective, encode: Callable[[Links], Array]
     ) -> Learner:
         if isinstance(self.kind, QNN):
             return FidelityLearner(self.kind, widths, data, self.seed)
         from bitjoule.power.methods.policies.adam import AdamLearner
 
         kind: Any = self.kind
-        return AdamLearner(kind, widths, data, self.seed, objective, self.steps, encode)
+        return AdamLearner(kind, widths, data, self.seed, goal, self.steps, encode)
 
     def checkpoint(self) -> None:
         """Extend the histories, and keep the network if it is the best yet on held-out channels."""

@@ -9,9 +9,11 @@ import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.core.warm_starts import no_worse_than_start
+from bitjoule.fields import Array
+from bitjoule.ris.objectives.energy_efficiency import EnergyEfficiency, fixed_draw
 from bitjoule.ris.problem import Problem
 
-EVERYTHING = frozenset({"phase_bits", "states", "min_amplitude", "csi_error", "energy-efficiency"})
+_HONOURED = frozenset({"phase_bits", "states", "min_amplitude", "csi_error", "energy-efficiency"})
 _FEWEST = 5
 _AFFORDABLE = 0.02  # seconds for one step of every start together
 
@@ -32,7 +34,7 @@ class Dual(Method):
     """
 
     name: ClassVar[str] = "dual"
-    honours: ClassVar[frozenset[str]] = EVERYTHING
+    honours: ClassVar[frozenset[str]] = _HONOURED
     warm_starts: ClassVar[bool] = True
 
     starts: int | None = option(None, 1, 10_000)
@@ -65,6 +67,14 @@ class Dual(Method):
 
             answer = search(problem, run, starts, self.steps, self.tol, problem.users)
         return no_worse_than_start(problem, run, answer)
+
+    def for_phases(self, problem: Problem, run: Run, phases: Array) -> Answer:
+        """The best precoder for a surface that stays as it is: a direct link, that is."""
+        direct = problem.without_surface()._with(direct=problem.channel(phases))
+        if isinstance(problem.goal, EnergyEfficiency):  # the elements still draw their power
+            direct = direct._with(p_circuit=fixed_draw(problem))
+        answer = self(direct, run)
+        return answer._replace(variables=(answer.variables[0], phases))
 
 
 @functools.cache

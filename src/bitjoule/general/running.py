@@ -1,0 +1,97 @@
+"""Running the searches of a chunk of samples on one compiled program."""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from bitjoule.core.method import Answer, Run
+from bitjoule.core.problem import BaseProblem
+from bitjoule.core.seeds import generator
+from bitjoule.general import programs
+from bitjoule.general.batching import each_sample
+from bitjoule.general.coordinates import Coordinates
+from bitjoule.general.lagrangian import Outcome, count_multipliers, one_round
+from bitjoule.general.search import WIDTH, Found, Search
+from bitjoule.general.tracing import Data, Skeleton, data_of
+from bitjoule.precision import full_precision
+
+_GPU_SAMPLES, _GPU_BYTES = 64, 2**30
+_compiling = threading.Lock()
+
+
+def batch_size(problem: BaseProblem) -> int:
+    """Fixed for a shape and a device, so that no sample's rounding depends on the others."""
+    if jax.default_backend() == "cpu":
+        return 1
+    return int(np.clip(_GPU_BYTES // (512 * WIDTH * problem.entries), 1, _GPU_SAMPLES))
+
+
+class _Program(NamedTuple):
+    run: Callable[..., Outcome]
+    multipliers: tuple[int, int]
+
+
+@functools.lru_cache(maxsize=16)
+def _slot(skeleton: Skeleton, coordinates: Coordinates, size: int) -> list[_Program]:
+    return []
+
+
+def _program(problem: BaseProblem, coordinates: Coordinates, data: Data, size: int) -> _Program:
+    skeleton = Skeleton.of(problem)
+    with _compiling:
+        slot = _slot(skeleton, coordinates, size)
+        if not slot:
+            counts = count_multipliers(skeleton, coordinates, jax.tree.map(lambda a: a[0], data))
+            search = Search(problem[0], coordinates, generator(0, "general"), counts)
+            request = next(search.run(1, 1, 1, None))
+            function = each_sample(functools.partial(one_round, skeleton, coordinates))
+            slot.append(
+                _Program(programs.compiled(function, data, *_stack([request] * size)), counts)
+            )
+    return slot[0]
+
+
+def _stack(trees: list[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: np.array(leaves), *trees)
+
+
+@full_precision(doubles=True)
+def solve_chunk(
+    problem: BaseProblem, run: Run, coordinates: Coordinates, starts: int, steps: int, tol: float
+) -> Answer:
+    size = batch_size(problem)
+    data = jax.device_put(data_of(problem, size))
+    program = _program(problem, coordinates, data, size)
+    searches = {}
+    for i in range(len(problem)):
+        one, rng = problem[i], generator(run.seed, "general", problem.first + i)
+        given = run.start and coordinates.locate(one, *(each[i : i + 1] for each in run.start))
+        searches[i] = Search(one, coordinates, rng, program.multipliers).run(
+            starts, steps, tol, given or None
+        )
+    requests = [next(search) for search in searches.values()]
+    requests += [requests[-1]._replace(steps=np.array(0, np.int64))] * (size - len(problem))
+    found: dict[int, Found] = {}
+    while searches:
+        if run.stop[0]:
+            return Answer(())
+        outcomes = jax.tree.map(np.asarray, program.run(data, *_stack(requests)))
+        for i, search in list(searches.items()):
+            try:
+                requests[i] = search.send(jax.tree.map(lambda leaf, i=i: leaf[i], outcomes))
+            except StopIteration as end:
+                found[i], requests[i] = end.value, requests[i]._replace(steps=np.array(0, np.int64))
+                del searches[i]
+    return _answer([found[i] for i in range(len(problem))])
+
+
+def _answer(found: list[Found]) -> Answer:
+    history = np.zeros((len(found), max(len(each.history) for each in found)))
+    for row, each in zip(history, found, strict=True):
+        row[: len(each.history)] = each.history
+    variables = _stack([each.variables for each in found])
+    return Answer(variables, np.array([each.status for each in found]), history=history)

@@ -1,1 +1,0 @@
-"""The objectives that both jobs share: those of the rates and the watts sent alone."""

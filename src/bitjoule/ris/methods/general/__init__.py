@@ -1,0 +1,1 @@
+"""The general method for a surface and a precoder."""
