@@ -15,7 +15,7 @@ from bitjoule.core.method import Run
 from bitjoule.power.kernels.network import load_sample
 from bitjoule.power.kernels.running import run_kernel
 from bitjoule.power.methods.certified import branching
-from bitjoule.power.model import OBJECTIVES
+from bitjoule.power.methods.objectives import TUNED as OBJECTIVES
 from tests.truth import power_value
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import bitjoule as bj
 from bitjoule.power.methods.baselines import baselines_for
-from bitjoule.power.model import OBJECTIVES
+from bitjoule.power.methods.objectives import TUNED as OBJECTIVES
 from tests.truth import power_value
 
 

@@ -102,10 +102,10 @@ def test_histories_rise_to_the_value(method):
 def test_a_setting_is_honoured_or_refused_by_name(name, setting):
     problem, method = (
         bj.ris.rician(samples=1, elements=4, direct_db=0, **setting),
-        FAMILY.method(name),
+        FAMILY.method(name, {"epochs": 20} if "gm" in name else {}),
     )
     (demand,) = problem.demands()
-    if demand not in method.honours:
+    if method.ignores(problem.without_surface() if name == "no-ris" else problem):
         with pytest.raises(bj.InputError, match=f"{name}.*{demand}"):
             bj.ris.solve(problem, name)
         return

@@ -34,7 +34,7 @@ class BaseDesign:
         self.problem, self.xp, self.variables = problem, xp, variables
 
     def __len__(self) -> int:
-        return len(self.variables[0])
+        return len(self.variables[-1])
 
     @lazy
     def weights(self) -> Tensor:

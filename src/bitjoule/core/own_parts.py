@@ -83,6 +83,9 @@ class OwnObjective(Objective):
         return self.value(design)
 
     def merit_scale(self, design: BaseDesign) -> Tensor:
+        return self.scale(design)
+
+    def scale(self, design: BaseDesign) -> Tensor:
         from bitjoule.core import own_calls
 
         return own_calls.sensitivity(self.function, "objective", design)[:, 0]

@@ -32,6 +32,7 @@ class Objective(Part):
     weighted_title: ClassVar[str] = ""  # in its place where there are weights
     less_is_better: ClassVar[bool] = False
     spends_all: ClassVar[bool] = False  # whether scaling all powers up always helps
+    serves_all: ClassVar[bool] = False  # whether it is worthless once a user gets nothing
 
     def unit(self, problem: Any) -> str:
         return str(problem.rate_unit)
@@ -43,13 +44,17 @@ class Objective(Part):
         """If the value is the least of some smooth terms, those: solvers cannot climb a kink."""
         return None
 
+    def scale(self, design: Any) -> Tensor:
+        """How large a change of the value counts as large."""
+        return abs(self.value(design))
+
     def merit(self, design: Any) -> Tensor:
         """What solvers maximise. A logarithm makes their tolerances relative."""
         logarithm = design.xp.log(self.value(design))
         return -logarithm if self.less_is_better else logarithm
 
     def merit_scale(self, design: Any) -> Tensor:
-        """How large a change of the merit counts as large."""
+        """The same for the merit."""
         return design.xp.ones(len(design))
 
 

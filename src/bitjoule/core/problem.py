@@ -127,6 +127,10 @@ class BaseProblem(Batch):
         """Whether the best answer is sure to use the whole budget."""
         return self.goal.spends_all and not self.constraints
 
+    def picks_users(self) -> bool:
+        """Whether the best answer may leave users out."""
+        return not (self.goal.serves_all or self.floors)
+
     def design(self, *variables: Array) -> Any:
         """What follows from variables that have a sample axis."""
         return self.DESIGN(self, np, *variables)

@@ -4,6 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
+import numpy as np
+
+from bitjoule.fields import Array
+
+
+def filled_up(array: Array, size: int) -> Array:
+    """`size` rows, with the last repeated. Fixed shapes spare JAX from compiling again."""
+    return array[np.minimum(np.arange(size), len(array) - 1)]
 
 
 def each_sample(function: Callable[..., Any]) -> Callable[..., Any]:

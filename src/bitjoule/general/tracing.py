@@ -10,22 +10,16 @@ import numpy as np
 
 from bitjoule.core.own_parts import OwnConstraints, OwnObjective
 from bitjoule.core.problem import BaseProblem
-from bitjoule.fields import Array
+from bitjoule.general.batching import filled_up
 
 Data = tuple[dict[str, Any], dict[str, Any]]  # the fields and the extras
 
 
 def data_of(problem: BaseProblem, size: int) -> Data:
-    """Every array with a row for each of `size` samples. The last fills up a short chunk."""
-    picked = np.minimum(np.arange(size), len(problem) - 1)
-
-    def rows(array: Array) -> Array:
-        wide = np.result_type(array, np.float64)
-        return array[np.minimum(picked, len(array) - 1)].astype(wide, copy=False)
-
-    fields = {name: rows(problem.stacked(name)) for name in problem.arrays()}
+    """Every array with a row for each of `size` samples."""
+    fields = {name: filled_up(problem.stacked(name), size) for name in problem.arrays()}
     extras = problem[:].extras
-    return fields, {name: rows(np.atleast_1d(array)) for name, array in extras.items()}
+    return fields, {name: filled_up(np.atleast_1d(array), size) for name, array in extras.items()}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from bitjoule.core.parts import Objective
 
 
 class Least(Objective):
+    serves_all = True
+
     def each(self, design: Any) -> Tensor:
         """Every user's own figure, without its weight."""
         raise NotImplementedError

@@ -21,7 +21,9 @@ class Backoffs(Coordinates):
         return {"backoff": problem.users}
 
     def design(self, xp: Any, problem: Problem, point: Blocks) -> Design:
-        return Design(problem, xp, problem.p_max * share_of(xp, point["backoff"]))
+        # To a user's function, a link that earns nothing may still be of use, say as a jammer.
+        limits = problem.p_max if problem.has_own_parts() else problem.p_max * problem.live()
+        return Design(problem, xp, limits * share_of(xp, point["backoff"]))
 
     def strides(self, problem: Problem, point: Blocks) -> Blocks:
         return {"backoff": np.full(1, 10.0 * problem.users)}

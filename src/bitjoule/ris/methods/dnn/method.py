@@ -11,7 +11,7 @@ from bitjoule.core.seeds import generator
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
 from bitjoule.precision import full_precision
-from bitjoule.ris.methods.gmlb.method import at_full_power
+from bitjoule.ris.methods.learning import in_watts
 from bitjoule.ris.problem import Problem
 
 _TRAINING_ENTRIES = 2**24  # it trains on as many of the first samples as fit in this
@@ -57,13 +57,12 @@ class DNN(Method):
         import jax
 
         from bitjoule.ris.methods.dnn import network
-        from bitjoule.ris.methods.gmlb.forms import single_precision
 
         count, widths = (
             min(len(problem), max(1, _TRAINING_ENTRIES // problem.entries)),
             self._widths(problem),
         )
-        links, rng = single_precision(problem[:count], count), generator(run.seed, "dnn")
+        links, rng = network.inputs(problem[:count], count), generator(run.seed, "dnn")
         layers = neural.initial_layers(
             widths, lambda shape: rng.uniform(-1, 1, shape).astype(np.float32)
         )
@@ -113,9 +112,8 @@ class _Trained(Method):
     @full_precision()
     def __call__(self, problem: Problem, run: Run) -> Answer:
         from bitjoule.ris.methods.dnn import network
-        from bitjoule.ris.methods.gmlb.forms import single_precision
 
-        links, count = single_precision(problem, self.size), len(problem)
+        links, count = network.inputs(problem, self.size), len(problem)
         precoder, phases = (
             np.asarray(each)[:count]
             for each in network.design(self.checkpoints[-1], self.scales, links)
@@ -126,7 +124,7 @@ class _Trained(Method):
             if run.history
         ]
         variables = (
-            at_full_power(problem, precoder),
+            in_watts(problem, precoder),
             problem.snap(np.nan_to_num(phases, posinf=0, neginf=0).astype(float)),
         )
         return Answer(variables, self.status, history=np.nan_to_num(history).T if history else None)

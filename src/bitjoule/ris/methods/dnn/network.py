@@ -10,8 +10,19 @@ import optax
 
 from bitjoule import neural
 from bitjoule.fields import Array
-from bitjoule.ris.methods.gmlb.forms import as_complex, channel, downlink_rate, unit
+from bitjoule.general.batching import filled_up
+from bitjoule.ris import model
+from bitjoule.ris.methods.learning import as_complex, single_precision, unit
 from bitjoule.ris.model import Links
+from bitjoule.ris.problem import Problem
+from bitjoule.shapes import off_diagonal
+
+
+def inputs(problem: Problem, count: int) -> Links:
+    """The links of `count` samples in single precision."""
+    kinds = np.complex64, np.complex64, np.complex64, np.float32
+    parts = zip(single_precision(problem).links(), kinds, strict=True)
+    return Links(*(filled_up(part, count).astype(kind) for part, kind in parts))
 
 
 def input_scales(links: Links) -> Array:
@@ -39,7 +50,9 @@ def _design(layers: neural.Layers, scales: Any, links: Links) -> tuple[Any, Any]
 
 def _rate(layers: neural.Layers, scales: Any, links: Links) -> Any:
     precoder, phases = _design(layers, scales, links)
-    return downlink_rate(channel(links, phases), links.weights, precoder)
+    channel = model.channel(links.incident, links.reflected, links.direct, jnp.exp(1j * phases))
+    others = off_diagonal(len(links.weights)).astype(np.float32)
+    return links.weights @ jnp.log1p(model.sinr(model.squared(channel @ precoder), 1.0, others))
 
 
 design = jax.jit(jax.vmap(_design, (None, None, 0)))

@@ -10,14 +10,15 @@ import jax.numpy as jnp
 import optax
 
 from bitjoule import neural
-from bitjoule.ris.methods.gmlb.forms import Whole, channel
-from bitjoule.ris.model import Links
+from bitjoule.ris.methods.gmlb.forms import Throttled, Whole
+from bitjoule.ris.methods.gmlb.judging import Judge, Verdict
+from bitjoule.ris.problem import Problem
 
 
-class Recipe(NamedTuple):
+class Settings(NamedTuple):
     """The settings that shape the compiled program."""
 
-    form: Whole
+    form: Whole | Throttled
     hidden: int
     inner_steps: int
     bf_rate: float
@@ -33,31 +34,31 @@ class State(NamedTuple):
     networks: Any  # the BF-Net and the Theta-Net
     adam: Any
     origin: tuple[Any, Any]  # W₀ and Θ₀, which every epoch steps from
-    gradient: Any  # of the rate there, by W
+    gradient: Any  # of the score there, by W
+    judge: Judge
     kept: tuple[Any, Any]
-    best: Any
-    scale: Any  # of the loss, so that Adam's ε does not swamp a tiny rate
+    best: Verdict
     idle: Any  # epochs since the last real gain
     diverged: Any
 
 
-def _optimisers(recipe: Recipe) -> tuple[Any, Any]:
-    return optax.adam(recipe.bf_rate), optax.adam(recipe.theta_rate)
+def _optimisers(settings: Settings) -> tuple[Any, Any]:
+    return optax.adam(settings.bf_rate), optax.adam(settings.theta_rate)
 
 
-def _rate(recipe: Recipe, links: Links, x: Any, phases: Any) -> Any:
-    return recipe.form.rate(channel(links, phases), links.weights, x)
+def _score(settings: Settings, problem: Problem, judge: Judge, x: Any, phases: Any) -> Any:
+    return judge.score(settings.form.design(problem, x, phases)[0])
 
 
-def begin(recipe: Recipe, links: Links, key: Any, phases: Any) -> State:
+def begin(settings: Settings, problem: Problem, key: Any, phases: Any) -> State:
     keys = iter(jax.random.split(key, 5))
-    x, phases = recipe.form.start(links, phases)
-    if recipe.start == "random":
-        x = recipe.form.regulate(jax.random.normal(next(keys), x.shape, jnp.float32))
+    x, phases = settings.form.start(problem, phases)
+    if settings.start == "random":
+        x = settings.form.regulate(jax.random.normal(next(keys), x.shape, jnp.float32))
 
     def network(width: int) -> neural.Layers:
         """Small weights and no biases: the first steps are short, and driven by the gradient."""
-        shapes = (width, recipe.hidden), (recipe.hidden, width)
+        shapes = (width, settings.hidden), (settings.hidden, width)
         return [
             (
                 jax.random.normal(next(keys), (a, b), jnp.float32) * math.sqrt(0.1 / max(a, 1)),
@@ -67,40 +68,41 @@ def begin(recipe: Recipe, links: Links, key: Any, phases: Any) -> State:
         ]
 
     networks = network(x.shape[-1]), network(len(phases))
-    adam = tuple(each.init(net) for each, net in zip(_optimisers(recipe), networks, strict=True))
-    rate, gradient = jax.value_and_grad(functools.partial(_rate, recipe, links))(x, phases)
-    rate, point = jnp.nan_to_num(rate), (x, phases)
+    adam = tuple(each.init(net) for each, net in zip(_optimisers(settings), networks, strict=True))
+    design = settings.form.design(problem, x, phases)[0]
+    judge = Judge.at(design)
     return State(
-        networks,
-        adam,
-        point,
-        gradient,
-        point,
-        rate,
-        1 / jnp.clip(rate, 1e-20, 1),
-        jnp.int32(0),
-        jnp.bool_(False),
+        networks=networks,
+        adam=adam,
+        origin=(x, phases),
+        gradient=jax.grad(functools.partial(_score, settings, problem, judge))(x, phases),
+        judge=judge,
+        kept=(x, phases),
+        best=jax.tree.map(jnp.nan_to_num, judge.verdict(design)),
+        idle=jnp.int32(0),
+        diverged=jnp.bool_(False),
     )
 
 
 def _inner_loop(
-    recipe: Recipe,
-    rate: Callable[[Any], Any],
+    settings: Settings,
+    score: Callable[[Any], Any],
     step: Callable[[Any, Any], Any],
     point: Any,
     gradient: Any,
 ) -> Any:
     """N_r steps that feed a network the gradient. A later one that loses is reverted."""
     point = step(point, gradient)
-    for _ in range(recipe.inner_steps - 1):
-        before, gradient = jax.value_and_grad(rate)(jax.lax.stop_gradient(point))
+    for _ in range(settings.inner_steps - 1):
+        before, gradient = jax.value_and_grad(score)(jax.lax.stop_gradient(point))
         trial = step(point, jax.lax.stop_gradient(gradient))
-        point = jnp.where(rate(trial) < before, point, trial) if recipe.revert else trial
+        point = jnp.where(score(trial) < before, point, trial) if settings.revert else trial
     return point
 
 
-def epoch(recipe: Recipe, links: Links, patience: Any, number: Any, state: State) -> State:
-    form, (x0, theta0), rate = recipe.form, state.origin, functools.partial(_rate, recipe, links)
+def epoch(settings: Settings, problem: Problem, patience: Any, number: Any, state: State) -> State:
+    form, judge, (x0, theta0) = settings.form, state.judge, state.origin
+    score = functools.partial(_score, settings, problem, judge)
 
     def loss(networks: Any) -> tuple[Any, Any]:
         def bf_step(x: Any, gradient: Any) -> Any:
@@ -109,40 +111,48 @@ def epoch(recipe: Recipe, links: Links, patience: Any, number: Any, state: State
         def theta_step(theta: Any, gradient: Any) -> Any:
             change = neural.forward(jnp, networks[1], gradient)
             return theta + (
-                recipe.amplification * (neural.sigmoid(jnp, change) - 0.5)
-                if recipe.regulated
+                settings.amplification * (neural.sigmoid(jnp, change) - 0.5)
+                if settings.regulated
                 else change
             )
 
-        x = _inner_loop(recipe, functools.partial(rate, phases=theta0), bf_step, x0, state.gradient)
-        at_x = functools.partial(rate, jax.lax.stop_gradient(x))
-        theta = _inner_loop(recipe, at_x, theta_step, theta0, jax.grad(at_x)(theta0))
-        reached = rate(x, theta)
-        return -state.scale * reached, (reached, (x, theta))
+        x = _inner_loop(
+            settings, functools.partial(score, phases=theta0), bf_step, x0, state.gradient
+        )
+        at_x = functools.partial(score, jax.lax.stop_gradient(x))
+        theta = _inner_loop(settings, at_x, theta_step, theta0, jax.grad(at_x)(theta0))
+        design = form.design(problem, x, theta)[0]
+        scaled = judge.score(design) / jnp.minimum(judge.size, 1)  # or Adam's ε swamps it
+        return -scaled, (judge.verdict(design), judge.updated(design), (x, theta))
 
-    gradients, (reached, point) = jax.grad(loss, has_aux=True)(state.networks)
+    gradients, (reached, next_judge, point) = jax.grad(loss, has_aux=True)(state.networks)
 
     def learn(i: int) -> tuple[Any, Any]:
-        updates, adam = _optimisers(recipe)[i].update(gradients[i], state.adam[i])
+        updates, adam = _optimisers(settings)[i].update(gradients[i], state.adam[i])
         return optax.apply_updates(state.networks[i], updates), adam
 
     theta_net = (
         learn(1)
-        if recipe.theta_every == 1
+        if settings.theta_every == 1
         else jax.lax.cond(
-            number % recipe.theta_every == 0,
+            number % settings.theta_every == 0,
             lambda: learn(1),
             lambda: (state.networks[1], state.adam[1]),
         )
     )
     networks, adam = zip(learn(0), theta_net, strict=True)
     running = (state.idle < patience) & ~state.diverged
-    keep = running & jnp.isfinite(reached) & ((reached > state.best) | (not recipe.revert))
+    sound = jnp.isfinite(reached.value + reached.shortfall)
+    keep = running & sound & (judge.prefers(reached, state.best) | (not settings.revert))
+    kept, best = jax.tree.map(
+        functools.partial(jnp.where, keep), (point, reached), (state.kept, state.best)
+    )
     return state._replace(
         networks=networks,
         adam=adam,
-        kept=jax.tree.map(functools.partial(jnp.where, keep), point, state.kept),
-        best=jnp.where(keep, reached, state.best),
-        idle=jnp.where(running & (reached > state.best * (1 + 1e-4)), 0, state.idle + 1),
-        diverged=state.diverged | (running & ~jnp.isfinite(reached)),
+        judge=next_judge,
+        kept=kept,
+        best=best,
+        idle=jnp.where(running & judge.prefers(reached, state.best, by=1e-4), 0, state.idle + 1),
+        diverged=state.diverged | (running & ~sound),
     )

@@ -1,6 +1,7 @@
 """Gradient-based meta learning beamforming, and its variants."""
 
 import math
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,19 +10,8 @@ import numpy as np
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
-from bitjoule.ris.model import transmit_power
+from bitjoule.ris.methods.learning import in_watts
 from bitjoule.ris.problem import Problem
-
-
-def at_full_power(problem: Problem, precoder: Array) -> Array:
-    """A single-precision precoder, scaled to the budget exactly."""
-    precoder = np.nan_to_num(precoder, posinf=0, neginf=0).astype(complex)
-    return (
-        precoder
-        * np.sqrt(problem.stacked("power") / np.maximum(transmit_power(np, precoder), 1e-200))[
-            :, None, None
-        ]
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +38,7 @@ class GMLB(Method):
 
     name: ClassVar[str] = "gmlb"
     form: ClassVar[str] = "Whole"
+    refuses: ClassVar[frozenset[str]] = frozenset({"phase_bits", "states", "csi_error"})
 
     epochs: int = option(5000, 1, 10**7)
     inner_steps: int = option(1, 1, 32)
@@ -72,6 +63,9 @@ class GMLB(Method):
     def _power(self, problem: Problem) -> float:
         return self.network_power
 
+    def ignores(self, problem: Problem) -> Set[str]:
+        return problem.demands() & self.refuses
+
     def accept(self, problem: Problem) -> Problem:
         if self._numbers(problem) > 10**9:
             raise InputError(
@@ -86,23 +80,25 @@ class GMLB(Method):
     def chunk(self, problem: Problem) -> int:
         from bitjoule.ris.methods.gmlb.batches import batch_size
 
-        return batch_size(self._numbers(problem), problem.users)
+        return batch_size(self._numbers(problem))
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         from bitjoule.ris.methods.gmlb import batches, forms, meta
 
-        settings: dict[str, Any] = {name: getattr(self, name) for name in meta.Recipe._fields[1:]}
-        recipe = meta.Recipe(getattr(forms, self.form)(self._power(problem)), **settings)
+        form = getattr(forms, self.form)(self._power(problem))
+        options: dict[str, Any] = {name: getattr(self, name) for name in meta.Settings._fields[1:]}
+        settings = meta.Settings(form if problem.spends_all() else forms.Throttled(form), **options)
         work = self._numbers(problem) * self.inner_steps * problem.users
         stretch = int(np.clip(2 * 10**8 // work, 1, batches.STRETCH))
-        answer, phases, status, history = batches.learn(
-            recipe, problem, run, self.chunk(problem), self.epochs, stretch, self.patience
+        answer = batches.learn(
+            settings, problem, run, self.chunk(problem), self.epochs, stretch, self.patience
         )
-        phases = problem.snap(phases)
-        return Answer((self._precoder(problem, answer, phases), phases), status, history=history)
+        phases = problem.snap(answer.variables[1])
+        precoder = self._precoder(problem, answer.variables[0], phases)
+        return answer._replace(variables=(precoder, phases))
 
     def _precoder(self, problem: Problem, answer: Array, phases: Array) -> Array:
-        return at_full_power(problem, answer)
+        return in_watts(problem, answer)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,6 +131,8 @@ class DualGMLB(GMLB):
 
     name: ClassVar[str] = "gmlb-dual"
     form: ClassVar[str] = "Reduced"
+    # Users' functions read the precoder, which drops out here.
+    refuses: ClassVar[frozenset[str]] = GMLB.refuses | {"own-objective", "constraints"}
 
     epochs: int = option(300, 1, 10**7)
     bf_rate: float = option(3e-3, 1e-12, 1e6)
@@ -143,6 +141,6 @@ class DualGMLB(GMLB):
     def _precoder(self, problem: Problem, answer: Array, phases: Array) -> Array:
         from bitjoule.ris.kernels.precoding import precoder_for
 
-        return at_full_power(
+        return in_watts(
             problem, precoder_for(problem, problem.links(), phases, np.abs(answer, dtype=float))
         )
