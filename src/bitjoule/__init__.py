@@ -8,24 +8,39 @@ from bitjoule.errors import InputError
 
 if TYPE_CHECKING:
     from bitjoule import plots, power, quantum, ris
-    from bitjoule.core.energy import Meter
-    from bitjoule.core.method import Answer, Method, Status, batched, option
+    from bitjoule.core.comparison import Comparison
+    from bitjoule.core.metering import Cost, Meter
+    from bitjoule.core.method import Answer, Method, Run, Status, batched, option
+    from bitjoule.core.result import Evaluation
     from bitjoule.files.catalogue import read_variables
     from bitjoule.studies.running import load_sweep, sweep
 
 # Loaded on first use, so that importing the package and `--help` stay quick.
 _SUBPACKAGES = ("plots", "power", "quantum", "ris")
 _HOMES = {
-    "Meter": "core.energy",
+    "Answer": "core.method",
+    "Comparison": "core.comparison",
+    "Cost": "core.metering",
+    "Evaluation": "core.result",
+    "Meter": "core.metering",
+    "Method": "core.method",
+    "Run": "core.method",
+    "Status": "core.method",
+    "batched": "core.method",
+    "load_sweep": "studies.running",
+    "option": "core.method",
     "read_variables": "files.catalogue",
-    **dict.fromkeys(("Answer", "Method", "Status", "batched", "option"), "core.method"),
-    **dict.fromkeys(("load_sweep", "sweep"), "studies.running"),
+    "sweep": "studies.running",
 }
 __all__ = [
     "Answer",
+    "Comparison",
+    "Cost",
+    "Evaluation",
     "InputError",
     "Meter",
     "Method",
+    "Run",
     "Status",
     "__version__",
     "batched",

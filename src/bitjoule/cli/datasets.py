@@ -91,7 +91,7 @@ def generate_power(
     **keywords: Any,
 ) -> None:
     """Draw networks from the multi-cell scenario, as a labelled data set."""
-    from bitjoule.core.energy import Meter
+    from bitjoule.core.metering import Meter
     from bitjoule.files.write import check_fits
 
     problem = _generate(

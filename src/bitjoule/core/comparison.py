@@ -12,8 +12,8 @@ import numpy as np
 
 from bitjoule.core import histories, summary
 from bitjoule.core.attempts import Attempt, attempts
-from bitjoule.core.energy import Meter
 from bitjoule.core.family import Family, MethodLike
+from bitjoule.core.metering import Meter
 from bitjoule.core.method import Method
 from bitjoule.core.problem import BaseProblem
 from bitjoule.core.result import Origin, Result

@@ -4,8 +4,8 @@ import os
 from typing import Any, Generic, TypeVar
 
 from bitjoule.core import comparison, solving
-from bitjoule.core.energy import Meter
 from bitjoule.core.family import Family, MethodLike
+from bitjoule.core.metering import Meter
 from bitjoule.core.problem import BaseProblem
 from bitjoule.core.result import Result
 

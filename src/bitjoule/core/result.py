@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bitjoule.core.energy import Cost
+from bitjoule.core.metering import Cost
 from bitjoule.core.method import Answer, Method, Status
 from bitjoule.errors import InputError
 from bitjoule.fields import Array

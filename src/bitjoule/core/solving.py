@@ -1,14 +1,13 @@
 """Running any method on any problem: in chunks, on every core, checked and scored alike."""
 
 import math
-import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from bitjoule.core import histories
-from bitjoule.core.energy import Cost, Meter
+from bitjoule.core.metering import Cost, Meter, Stopwatch
 from bitjoule.core.method import Answer, Method, Run, Status
 from bitjoule.core.problem import CHUNK_ENTRIES, BaseProblem, Scores, describe_breach
 from bitjoule.core.result import Origin
@@ -46,9 +45,9 @@ def solve(
     threads = None if threads is None else whole_number("threads", threads, 1, 4096)
     costs: dict[str, Cost] = {}
     if meter is None:
-        wall, cpu = time.perf_counter(), time.process_time()
+        stopwatch = Stopwatch()
         arrays = _solve_chunks(problem, method.train(problem, run), run, threads, progress)
-        costs["solving"] = Cost(time.perf_counter() - wall, time.process_time() - cpu)
+        costs["solving"] = stopwatch.cost()
     else:
         with meter.measure(costs, "compilation"):
             spread(method.compile, [problem], lambda *_: None, 1, run.stop)

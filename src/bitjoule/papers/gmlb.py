@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bitjoule import plots, ris
-from bitjoule.core.energy import Meter
+from bitjoule.core.metering import Meter
 from bitjoule.papers.claims import Claim
 from bitjoule.plots.style import Series, label, line_figure, new_figure, save_both
 from bitjoule.statistics import half_widths

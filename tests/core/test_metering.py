@@ -8,7 +8,7 @@ import pynvml
 import pytest
 
 import bitjoule as bj
-from bitjoule.core import energy
+from bitjoule.core import metering
 
 
 @pytest.fixture(autouse=True)
@@ -55,7 +55,7 @@ def test_packages_and_memory_count_once_also_across_a_wrap(tmp_path, count, late
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot replace a file that is open")
 def test_long_work_survives_several_wraps(tmp_path, count, monkeypatch):
-    monkeypatch.setattr(energy, "_POLL_SECONDS", 0.001)
+    monkeypatch.setattr(metering, "_POLL_SECONDS", 0.001)
     meter = bj.Meter(powercap=tmp_path)
 
     def work():
@@ -140,8 +140,8 @@ def test_a_coarse_cpu_clock_never_reads_zero(tmp_path, monkeypatch, wall, ticks,
     clocks = types.SimpleNamespace(
         perf_counter=iter([0, wall]).__next__, process_time=iter([0, ticks / 64]).__next__
     )
-    monkeypatch.setattr(energy, "time", clocks)
-    monkeypatch.setattr(energy, "_CLOCK_TICKS", True)
+    monkeypatch.setattr(metering, "time", clocks)
+    monkeypatch.setattr(metering, "_CLOCK_TICKS", True)
     cost = metered(bj.Meter(10, powercap=tmp_path), list)
     assert (cost.cpu_seconds, cost.joules) == pytest.approx((cpu, 10 * cpu))
 
