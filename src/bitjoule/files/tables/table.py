@@ -96,7 +96,7 @@ def _without_comments(rows: list[Row]) -> list[Row]:
     kept = []
     seen_number = False
     for row in rows:
-        comment = None if is_missing(row.cells[0]) else _COMMENT.match(row.cells[0])
+        comment = _comment_mark(row)
         if comment is None:
             if not all(_RULE.fullmatch(cell) for cell in row.cells if cell):
                 kept.append(row)
@@ -106,6 +106,14 @@ def _without_comments(rows: list[Row]) -> list[Row]:
             if any(cells) and not any(is_number(cell) or is_missing(cell) for cell in cells):
                 kept.append(row._replace(cells=cells))
     return kept
+
+
+def _comment_mark(row: Row) -> re.Match[str] | None:
+    """A spreadsheet's #N/A is no comment, nor is the ##### of a column that is too narrow."""
+    first = row.cells[0]
+    mark = _COMMENT.match(first)
+    is_overflow = len(first) > 2 and not first.strip("#") and any(map(is_number, row.cells[1:2]))
+    return None if mark is None or is_overflow or is_missing(first) else mark
 
 
 def _kinds(cells: list[str]) -> str:
@@ -192,7 +200,14 @@ def _take_header(above: list[_Line], body: list[_Line]) -> _Line | None:
     """A first row that numbers the columns, or else a line of text just above the table."""
     if _opens_with_numbered_header(body):
         return body.pop(0)
+    if len(above) > 1 and _repeats_a_unit(above[-1]):
+        above = above[:-1]
     return above[-1] if above and _NUMBER not in above[-1].kinds else None
+
+
+def _repeats_a_unit(line: _Line) -> bool:
+    cells = line.filled
+    return len(cells) > 1 and cells[-1] == cells[-2]
 
 
 def _opens_with_numbered_header(body: list[_Line]) -> bool:
