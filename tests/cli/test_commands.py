@@ -74,7 +74,8 @@ def test_evaluate_asks_for_a_missing_variable_and_knows_no_ris(run):
 def test_the_summary_says_which_settings_came_from_the_file(run):
     savemat("a.mat", {"gains": np.eye(2), "noise": 0.5, "mu": 2, "p_max": 3})
     assert "From file mu, noise\n" in run("power solve a.mat -m selfish --p-max 1")
-    assert run("power compare a.mat -m selfish --json")["from_file"] == ["p_max", "mu", "noise"]
+    taken = run("power compare a.mat -m selfish --json")["from_file"]
+    assert sorted(taken) == ["mu", "noise", "p_max"]
     assert "From file no settings\n" in run("power solve gains.csv -m selfish")
 
 

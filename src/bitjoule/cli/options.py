@@ -54,6 +54,7 @@ FIELDS = {
         "phase_offset": "Of that dependence; 77.4deg by default.",
         "csi_error": "The channels are estimates, with this relative error variance.",
         "objective": "sum-rate or energy-efficiency.",
+        "constraints": "Your own, as module:function, between commas.",
         "mu": "Watts drawn per watt sent.",
         "p_circuit": "Fixed power drawn.",
         "p_element": "Power drawn by each element.",
@@ -66,6 +67,7 @@ FIELDS = {
         "noise": "Like -110dBm. 1 by default, for gains already divided by it.",
         "bandwidth": "Like 180kHz. Without it, results are per hertz.",
         "objective": "wsee (the default), gee, wmee or sum-rate.",
+        "constraints": "Your own, as module:function, between commas.",
     },
 }
 VARIABLES = {
