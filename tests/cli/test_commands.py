@@ -109,6 +109,19 @@ def test_every_description_that_inspect_offers_loads(run):
                     assert read_fields("a.mat", fields, {name: each}, needed=())[name].size
 
 
+def test_a_users_objective_and_constraints_are_imported(run, tmp_path):
+    (tmp_path / "own.py").write_text(
+        "def first(design):\n    return design.rates[0]\n"
+        "def thrifty(design):\n    return 0.5 - design.power[1]\n"
+    )
+    np.savez("answer.npz", power=[1.0, 1.0])
+    record = run(
+        "power evaluate gains.csv answer.npz --objective own:first --constraints own:thrifty --json"
+    )
+    assert record["mean"] == pytest.approx(np.log2(1 + 90 / 3))
+    assert not record["feasible"]
+
+
 def test_compare_takes_a_users_function(run, tmp_path):
     (tmp_path / "mine.py").write_text(
         "def half(problem):\n    return problem.p_max / 2\ndef bad(problem):\n    return 1 / 0\n"

@@ -23,7 +23,7 @@ def _generate(
     check_outputs(output, ARRAY_SUFFIXES, [])
     parameters = {
         name: int(text) if isinstance(text, str) and text.isdecimal() else text
-        for name, text in options.given(keywords).items()
+        for name, text in options.problem_keywords(keywords).items()
     }
     if "states" in parameters:
         from bitjoule.ris import load_states
@@ -143,7 +143,7 @@ def train(
     chosen = options.settings(
         [*(option or ()), *([f"widths=[{widths.strip('[]')}]"] if widths else ())]
     ) | options.given({"epochs": epochs})
-    problem = power.load(file, **options.given(fields))
+    problem = power.load(file, **options.problem_keywords(fields))
     # Labels belong to the problem as it was stored, so they are of no use once it is changed.
     labels = None if options.given(fields).keys() - {"sample_axis"} else load_labels(file, problem)
     with progress_bar("Training") as progress:

@@ -134,6 +134,19 @@ def given(keywords: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def problem_keywords(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given, with the user's own functions imported."""
+    from bitjoule.core.user_code import import_function
+
+    chosen = given(keywords)
+    if ":" in chosen.get("objective", ""):
+        chosen["objective"] = import_function(chosen["objective"], Path.cwd())
+    if "constraints" in chosen:
+        names = chosen["constraints"].split(",")
+        chosen["constraints"] = [import_function(name.strip(), Path.cwd()) for name in names]
+    return chosen
+
+
 def settings(pairs: list[str] | None) -> dict[str, Any]:
     from bitjoule.core.family import parse_options
 

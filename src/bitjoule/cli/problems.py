@@ -99,7 +99,7 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
             *other_inputs(file, fields),
         )
         chosen = api.FAMILY.method(method, options.settings(option))
-        problem = api.load(file, **options.given(fields))
+        problem = api.load(file, **options.problem_keywords(fields))
         if output:
             check_fits(output, len(problem) * problem.answer_bytes)
         with progress_bar("Solving") as progress:
@@ -155,7 +155,7 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
         api = library(kind)
         names = [name.strip() for each in method or () for name in re.split(r",(?![^(]*\))", each)]
         check_outputs(output, (".csv",), [plot, convergence], file, *other_inputs(file, fields))
-        problem = api.load(file, **options.given(fields))
+        problem = api.load(file, **options.problem_keywords(fields))
         with progress_bar("Comparing") as progress:
             compared = api.compare(
                 problem,
@@ -200,7 +200,7 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
         """Score an answer, and name any constraint that it breaks."""
         api = library(kind)
         described = {name: fields.pop(name) for name in options.VARIABLES[kind]}
-        problem = api.load(file, **options.given(fields))
+        problem = api.load(file, **options.problem_keywords(fields))
         problem, variables = loading(kind).load_answer(
             answer, problem, options.given(described), fields["sample_axis"]
         )
