@@ -31,7 +31,7 @@ def test_gmlb(tmp_path):
 
 
 def test_qnn(tmp_path):
-    reproduction = qnn.Reproduction(tmp_path, True, None)
+    reproduction = qnn.Reproduction(tmp_path, True)
     reproduction.channels, reproduction.long = 22, 2
     claims = run(reproduction, tmp_path, range(4, 10))
     means = bj.load_sweep(tmp_path / "sweep-9-uniform")["value"].mean("sample").values[0, :7]

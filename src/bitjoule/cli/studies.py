@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from bitjoule.cli.display import emit, progress_bar
 from bitjoule.cli.options import Folder, Json, Watts
-from bitjoule.errors import unknown
+from bitjoule.errors import InputError, unknown
 
 if TYPE_CHECKING:
     import xarray
@@ -119,8 +119,11 @@ def reproduce(
 
     if paper.lower() not in ("gmlb", "qnn"):
         raise unknown("paper", paper, ("gmlb", "qnn"))
+    if paper.lower() == "qnn" and watts is not None:
+        raise InputError("The QNN paper's figures measure no energy. Leave --watts out.")
+    metering = {"watts": watts} if paper.lower() == "gmlb" else {}
     reproduction = importlib.import_module(f"bitjoule.papers.{paper.lower()}").Reproduction(
-        output.expanduser(), quick, watts
+        output.expanduser(), quick, **metering
     )
     with (
         claimed(output, f"reproduction-{paper.lower()}") as folder,

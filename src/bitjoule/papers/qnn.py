@@ -18,7 +18,7 @@ _WINDOW = 20  # batches in a moving average
 
 
 class Reproduction:
-    def __init__(self, folder: Path, quick: bool, watts: Any) -> None:
+    def __init__(self, folder: Path, quick: bool) -> None:
         self.folder, self.quick = folder, quick
         self.channels, self.long = (220, 12) if quick else (2200, 80)
         self._trained = functools.cache(self._train)
