@@ -5,11 +5,20 @@ import re
 
 from bitjoule.errors import InputError
 
+RATE = "bit/s[/Hz]"  # either of RATE_UNITS; `rate_unit` tells which a text has
+_PER_SECOND = {
+    prefix + bits: factor
+    for bits in ("bit/s", "bps")
+    for prefix, factor in (("", 1.0), ("k", 1e3), ("M", 1e6), ("G", 1e9))
+}
+_PER_HERTZ = {"bit/s/Hz": 1.0, "bps/Hz": 1.0}
+RATE_UNITS = {"bit/s": _PER_SECOND, "bit/s/Hz": _PER_HERTZ}
 _FACTORS = {
     "W": {"kW": 1e3, "W": 1.0, "mW": 1e-3, "uW": 1e-6, "nW": 1e-9, "pW": 1e-12},
     "Hz": {"Hz": 1.0, "kHz": 1e3, "MHz": 1e6, "GHz": 1e9, "THz": 1e12},
     "rad": {"rad": 1.0, "deg": math.pi / 180},
-    "bit/s/Hz": {"bit/s/Hz": 1.0, "bps/Hz": 1.0},
+    **RATE_UNITS,
+    RATE: _PER_SECOND | _PER_HERTZ,
     "ratio": {},
     "": {},
 }
@@ -52,6 +61,15 @@ def parse_list(text: str, unit: str, name: str) -> float | list[float]:
             "every value or to none."
         )
     return [parse(item, unit, name) for item in items]
+
+
+def rate_unit(text: str) -> str | None:
+    """Which of RATE_UNITS `parse` gives this text in. None for a bare number."""
+    ending = text.strip().lower()
+    for unit, spellings in RATE_UNITS.items():
+        if ending.endswith(tuple(each.lower() for each in spellings)):
+            return unit
+    return None
 
 
 def from_db(decibels: float) -> float:

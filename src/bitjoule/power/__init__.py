@@ -11,7 +11,7 @@ from bitjoule.power.methods.policies.report import Report
 from bitjoule.power.methods.policies.training import train
 from bitjoule.power.problem import Problem
 from bitjoule.power.result import Result
-from bitjoule.power.scenarios import from_channels, multicell
+from bitjoule.power.scenarios import cell_free, d2d, from_channels, multicell, rayleigh
 
 __all__ = [
     "SCA",
@@ -27,13 +27,16 @@ __all__ = [
     "Report",
     "Result",
     "Selfish",
+    "cell_free",
     "compare",
+    "d2d",
     "evaluate",
     "from_channels",
     "load",
     "load_policy",
     "load_result",
     "multicell",
+    "rayleigh",
     "solve",
     "train",
 ]

@@ -13,7 +13,7 @@ from bitjoule.power.methods.local import Local
 from bitjoule.power.methods.policies.policy import load_policy
 from bitjoule.power.problem import Problem
 from bitjoule.power.result import Result
-from bitjoule.power.scenarios import multicell
+from bitjoule.power.scenarios import cell_free, d2d, multicell, rayleigh
 
 _METHODS = (Global, General, Local, SCA, WMMSE, OnOff, Selfish, BestLink, FullPower)
 FAMILY = Family(
@@ -22,7 +22,7 @@ FAMILY = Family(
     methods={method.name: method for method in _METHODS},
     solvers=("global", "general"),
     baselines=tuple(method.name for method in _METHODS[2:]),
-    scenarios={"multicell": multicell},
+    scenarios={each.__name__: each for each in (multicell, rayleigh, d2d, cell_free)},
     load=load,
     load_policy=load_policy,
 )

@@ -8,11 +8,16 @@ class Links(NamedTuple):
     """A network with its gains divided by the noise. Each array leads with the samples."""
 
     own: Any  # (L,): a_i
-    cross: Any  # (L, L): b_ij, from transmitter j at receiver i, with a zero diagonal
+    cross: Any  # (L, L): b_ij, from transmitter j at receiver i; b_ii is the self-interference
     p_max: Any
     mu: Any
     p_circuit: Any
     weights: Any
+
+    @property
+    def self_interference(self) -> Any:
+        """(L,): s_i, which is 0 unless the problem has some."""
+        return self.cross.diagonal(0, -2, -1)
 
 
 def sinr(xp: Any, links: Links, power: Any) -> Any:

@@ -7,17 +7,22 @@ import numpy as np
 
 from bitjoule.core.keywords import Keywords, Numbers, Quantity, keyword
 from bitjoule.core.own_parts import GoalKeywords
+from bitjoule.core.parts import Part
 from bitjoule.core.problem import BaseProblem
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, Field, as_numbers, check_size
+from bitjoule.parts.rate_floor import least_rates
 from bitjoule.power import model
 from bitjoule.power.constraints import CONSTRAINTS
+from bitjoule.power.constraints.floors import FloorKeywords, settled_unit, unit_of_floors
 from bitjoule.power.constraints.link_limit import LinkLimitKeywords
+from bitjoule.power.constraints.total_limit import TotalLimitKeywords
 from bitjoule.power.design import Design
 from bitjoule.power.labels import REMEDY, read_labels
 from bitjoule.power.objectives import OBJECTIVES
 from bitjoule.power.objectives.efficiency import Efficiency
 from bitjoule.power.result import Result
+from bitjoule.power.self_interference import SelfInterference, SelfInterferenceKeywords
 from bitjoule.shapes import off_diagonal
 
 _GAINS = (
@@ -42,7 +47,15 @@ class NetworkKeywords(Keywords):
     channel_index: Numbers = keyword(Field(""))
 
 
-class Problem(BaseProblem, NetworkKeywords, LinkLimitKeywords, GoalKeywords):
+class Problem(
+    BaseProblem,
+    NetworkKeywords,
+    SelfInterferenceKeywords,
+    LinkLimitKeywords,
+    TotalLimitKeywords,
+    FloorKeywords,
+    GoalKeywords,
+):
     """Choose each link's power p_i in [0, p_max_i] to maximise an objective.
 
     Link i has the rate R_i = bandwidth · log2(1 + gains_ii p_i / (noise_i + Σ_{j≠i} gains_ij p_j))
@@ -52,9 +65,16 @@ class Problem(BaseProblem, NetworkKeywords, LinkLimitKeywords, GoalKeywords):
         gains: (L, L) or (S, L, L). gains[i, j] is the power gain from transmitter j at receiver i.
         p_max: One number, (L,), (S, 1) or (S, L); so are mu, p_circuit, weights and noise.
         bandwidth: Hertz, as one number or (S,). With 1, results are per hertz.
+        self_interference: Shaped like `p_max`. Adds self_interference_i p_i to link i's noise.
+        p_total: A limit on Σ p_i, as one number or (S,). `p_max` holds beside it.
+        min_rate: Each link's least rate, shaped like `p_max`. With a bandwidth it needs a unit,
+            as in "90kbit/s" or "0.5bit/s/Hz", or for an array `min_rate_unit`.
+        min_rate_unit: "bit/s" or "bit/s/Hz": the unit of the numbers in `min_rate`.
+        min_sinr: The same floor as an SINR, like "10dB".
         objective: "wsee" is Σ w_i R_i / D_i, "gee" is Σ w_i R_i / Σ D_i, "wmee" is the least
-            w_i R_i / D_i among links of positive weight, and "sum-rate" is Σ w_i R_i. Or your own
-            function of a design, which is maximised.
+            w_i R_i / D_i among links of positive weight, and "sum-rate" is Σ w_i R_i. "max-min" is
+            the least w_i R_i, "proportional-fair" the weighted geometric mean of the R_i, and
+            "least-power" minimises Σ p_i. Or your own function of a design, which is maximised.
         constraints: Your own functions of a design, whose numbers must not be negative.
         extras: Arrays by name, which those functions read as `design.extras`.
         channel_index: Set by `at_each_p_max`: the channel that each sample repeats.
@@ -65,14 +85,28 @@ class Problem(BaseProblem, NetworkKeywords, LinkLimitKeywords, GoalKeywords):
     DESIGN: ClassVar[type[Design]] = Design
     OBJECTIVES = OBJECTIVES
     CONSTRAINTS = CONSTRAINTS
+    MODELS = (SelfInterference,)
     VARIABLES: ClassVar[dict[str, Field]] = {
         "power": Field("t", unit="W", low=-1e30, help="'p[t]', in watts.")
     }
 
-    def _assemble(self) -> tuple[()]:
+    def __post_init__(self) -> None:
+        written = self.min_rate
+        super().__post_init__()
+        if written is not None:  # the numbers keep their unit, so a new bandwidth keeps their sense
+            unit = settled_unit(self, unit_of_floors(written, self.min_rate_unit))
+            self.__dict__.update(min_rate_unit=unit, given=self.given | {"min_rate_unit"})
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values for some fields. None gives a field its default again."""
+        if "min_rate" in changes:
+            changes.setdefault("min_rate_unit", None)
+        return super().replace(**changes)
+
+    def _assemble(self) -> tuple[Part, ...]:
         if self.gains is None:
             raise InputError("gains is missing. Give it a value.")
-        return ()
+        return () if self.self_interference is None else (SelfInterference(),)
 
     def _complete(self) -> None:
         if self.channel_index is not None:
@@ -82,6 +116,18 @@ class Problem(BaseProblem, NetworkKeywords, LinkLimitKeywords, GoalKeywords):
         """Which links can earn anything."""
         own = self.stacked("gains").diagonal(0, -2, -1)
         return (own > 0) & (self.stacked("weights") > 0) & (self.stacked("p_max") > 0)
+
+    def limits(self, xp: Any = np) -> Array:
+        """(1 or S, L): the most that each link may send, and 0 where sending is of no use."""
+        useful = self.live()
+        if self.floors:
+            useful = useful | (least_rates(xp, self) > 0)
+        return self.ceilings(xp) * useful
+
+    def ceilings(self, xp: Any = np) -> Array:
+        """(1 or S, L): the most that each link may send."""
+        p_max = self.stacked("p_max")
+        return p_max if self.p_total is None else xp.minimum(p_max, self.p_total.reshape(-1, 1))
 
     @property
     def users(self) -> int:
@@ -101,6 +147,9 @@ class Problem(BaseProblem, NetworkKeywords, LinkLimitKeywords, GoalKeywords):
         gains = self.stacked("gains") / self.stacked("noise")[..., None]
         weights = self.stacked("weights") * self.stacked("bandwidth")[:, None]
         own, cross = gains.diagonal(0, -2, -1), gains * off_diagonal(self.users)
+        if self.self_interference is not None:
+            leaked = self.stacked("self_interference") / self.stacked("noise")
+            cross = cross + leaked[..., None] * np.eye(self.users)
         return model.Links(
             own,
             cross,
@@ -111,8 +160,8 @@ class Problem(BaseProblem, NetworkKeywords, LinkLimitKeywords, GoalKeywords):
         )
 
     def caps(self) -> Array:
-        """(S, L): each link's best power if no other link sent."""
-        caps = np.where(self.live(), self.stacked("p_max"), 0)
+        """(S, L): each link's best power if no other link sent, and it had no floor."""
+        caps = np.where(self.live(), self.ceilings(), 0)
         if isinstance(self.goal, Efficiency):
             caps = np.minimum(caps, self.goal.lone_optimum(self))
         return np.broadcast_to(caps, (len(self), self.users))
@@ -140,7 +189,7 @@ class Problem(BaseProblem, NetworkKeywords, LinkLimitKeywords, GoalKeywords):
         }
         extras = self[:][np.repeat(np.arange(len(self)), limits.size)].extras
         changes = repeated | {"p_max": np.tile(limits, len(self))[:, None]}
-        return self.replace(**changes, extras=extras)
+        return self.replace(**changes, min_rate_unit=self.min_rate_unit, extras=extras)
 
     def save(self, path: str | os.PathLike[str], labels: Result | None = None) -> None:
         """Write to .npz, .mat or .h5. With its own result as `labels`, it is a data set."""
@@ -153,7 +202,7 @@ class Problem(BaseProblem, NetworkKeywords, LinkLimitKeywords, GoalKeywords):
         arrays |= {
             name: array
             for name, array in labels.arrays().items()
-            if name in ("upper_bound", "certified")
+            if name in ("upper_bound", "lower_bound", "certified")
         }
         self._save(
             path,

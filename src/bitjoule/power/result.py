@@ -15,23 +15,26 @@ class Result(result.Result):
     """`power` is (S, L) in watts, `rates` (S, L) in bit/s, and `value` (S,) the objective.
 
     The `global` method also gives `upper_bound` (S,), which no feasible powers exceed, and
-    `certified` (S,): whether it is within the tolerance of `value`. Other methods leave both None.
+    `certified` (S,): whether it is within the tolerance of `value`, or the floors are proved to be
+    out of reach. For `least-power` it gives `lower_bound` instead. Other methods leave all None.
     """
 
     FORMAT: ClassVar[str] = "power-result"
     RANKS: ClassVar[dict[str, int]] = result.Result.RANKS | {
         "upper_bound": 0,
+        "lower_bound": 0,
         "certified": 0,
         "power": 1,
     }
 
     power: Array
     upper_bound: Array | None = None
+    lower_bound: Array | None = None
     certified: Array | None = None
 
     @property
     def bound(self) -> Array | None:
-        return self.upper_bound
+        return self.lower_bound if self.upper_bound is None else self.upper_bound
 
     @classmethod
     def proof(
@@ -39,10 +42,13 @@ class Result(result.Result):
     ) -> dict[str, Array]:
         assert answer.bound is not None
         certified = np.broadcast_to(answer.status == Status.CONVERGED, scores["value"].shape)
-        return {
-            "upper_bound": np.maximum(answer.bound, scores["value"]),
-            "certified": certified.copy(),
-        }
+        name, further = (
+            ("lower_bound", np.minimum) if less_is_better else ("upper_bound", np.maximum)
+        )
+        value = scores["value"]
+        out_of_reach = certified & (scores["status"] == Status.INFEASIBLE)
+        bound = np.where(out_of_reach, value, further(answer.bound, value))
+        return {name: bound, "certified": certified.copy()}
 
     @classmethod
     def restored(cls, arrays: dict[str, Array]) -> dict[str, Array]:

@@ -5,13 +5,32 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from bitjoule.core.design import Tensor
 from bitjoule.fields import Array
 from bitjoule.general.coordinates import Blocks, Coordinates, backoff_for, share_of
 from bitjoule.general.method import BaseGeneral
+from bitjoule.power.constraints.total_limit import within_total
 from bitjoule.power.design import Design
 from bitjoule.power.problem import Problem
 
 _NEARLY_ALL = 0.95  # at the limit itself the slope is 0, and a link could never back off
+_NEWTON_STEPS = 8
+
+
+def _steepened(xp: Any, limits: Tensor, backoff: Tensor, budget: Tensor) -> Tensor:
+    """limits · share^θ, with the least θ ≥ 1 that keeps the budget.
+
+    A link at its limit stays there. Scaling all links alike would put a kink right at every
+    optimum that meets both a limit and the budget.
+    """
+    depth = 1e-12 - xp.log(share_of(xp, backoff) + 1e-300)
+    power = limits * xp.exp(-depth)
+    for _ in range(_NEWTON_STEPS):  # on ln Σ p, which is convex in θ
+        spent = power.sum(-1, keepdims=True) + 1e-100
+        excess = xp.maximum(xp.log(spent / (budget + 1e-100)), 0)
+        slope = (power * depth).sum(-1, keepdims=True) / spent
+        power = power * xp.exp(-depth * excess / (slope + 1e-12))
+    return power
 
 
 class Backoffs(Coordinates):
@@ -22,20 +41,24 @@ class Backoffs(Coordinates):
 
     def design(self, xp: Any, problem: Problem, point: Blocks) -> Design:
         # To a user's function, a link that earns nothing may still be of use, say as a jammer.
-        limits = problem.p_max if problem.has_own_parts() else problem.p_max * problem.live()
-        return Design(problem, xp, limits * share_of(xp, point["backoff"]))
+        limits = problem.ceilings(xp) if problem.has_own_parts() else problem.limits(xp)
+        if problem.p_total is None:
+            return Design(problem, xp, limits * share_of(xp, point["backoff"]))
+        power = _steepened(xp, limits, point["backoff"], problem.p_total)
+        return Design(problem, xp, within_total(xp, problem, power))
 
     def strides(self, problem: Problem, point: Blocks) -> Blocks:
         return {"backoff": np.full(1, 10.0 * problem.users)}
 
     def locate(self, problem: Problem, *variables: Array) -> Blocks:
-        shares = variables[0] / np.maximum(problem.p_max, 1e-300)
+        power = within_total(np, problem, variables[0])
+        shares = power / np.maximum(problem.ceilings(), 1e-300)
         return {"backoff": backoff_for(np.clip(shares, 1e-30, _NEARLY_ALL))}
 
     def _switched(self, problem: Problem, on: Array, loudness: Array | float) -> Blocks:
         """Links that are off start where their loudest victim barely hears them."""
         faint = 1 / (1e-30 + (problem.gains / problem.noise[:, None]).max(0))
-        power = problem.p_max * loudness
+        power = problem.ceilings() * loudness
         return self.locate(problem, np.where(on, power, np.minimum(0.01 * power, 0.1 * faint)))
 
     def draw(self, problem: Problem, rng: np.random.Generator, numbers: range) -> Blocks:
@@ -52,7 +75,7 @@ class Backoffs(Coordinates):
         order = rng.random(shares.shape)
         chosen = order <= np.maximum(1 / problem.users, order.min(1, keepdims=True))
         switched = self._switched(problem, shares < 0.01 * loudest, loudest)["backoff"]
-        kept = self.locate(problem, problem.p_max * shares)["backoff"]
+        kept = self.locate(problem, problem.ceilings() * shares)["backoff"]
         return {"backoff": np.where(chosen, switched, kept)}
 
 

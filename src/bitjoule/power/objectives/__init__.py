@@ -1,5 +1,8 @@
-"""What power control can maximise."""
+"""What power control can aim at."""
 
+from bitjoule.parts.least_power import LeastPower
+from bitjoule.parts.max_min import MaxMin
+from bitjoule.parts.proportional_fair import ProportionalFair
 from bitjoule.parts.sum_rate import SumRate
 from bitjoule.power.objectives.gee import GlobalEfficiency
 from bitjoule.power.objectives.wmee import LeastEfficiency
@@ -10,4 +13,7 @@ OBJECTIVES = (
     GlobalEfficiency(),
     LeastEfficiency(),
     SumRate(),
+    MaxMin(),
+    ProportionalFair(),
+    LeastPower(),
 )

@@ -36,8 +36,24 @@ class Efficiency(Objective):
         """Each link's best power if no other link sent, and it had no limit."""
         own = problem.stacked("gains").diagonal(0, -2, -1) / problem.stacked("noise")
         with np.errstate(all="ignore"):
-            peak = _efficient_snr(own * self.fixed_draw(problem) / problem.stacked("mu")) / own
+            ratio = own * self.fixed_draw(problem) / problem.stacked("mu")
+            snr = _efficient_snr(ratio)
+            if problem.self_interference is not None:
+                leak = problem.stacked("self_interference") / problem.stacked("noise") / own
+                snr = _efficient_snr_with_leak(ratio, leak, snr)
+            peak = snr / own
         return np.where(peak > 0, peak, np.inf)
+
+
+def _efficient_snr_with_leak(ratio: Array, leak: Array, above: Array) -> Array:
+    """The x at which ln(1 + x / (1 + leak·x)) / (x + ratio) peaks, by bisection below `above`."""
+    below = 1e-100 * above
+    for _ in range(60):
+        x = np.sqrt(below) * np.sqrt(above)
+        heard = 1 + leak * x
+        rising = x + ratio > heard * (heard + x) * np.log1p(x / heard)
+        below, above = np.where(rising, x, below), np.where(rising, above, x)
+    return above
 
 
 def _efficient_snr(ratio: Array) -> Array:

@@ -8,7 +8,8 @@ import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.fields import Array
-from bitjoule.power.methods.objectives import TUNED
+from bitjoule.power.constraints.total_limit import within_total
+from bitjoule.power.methods.objectives import BUILT_IN, TUNED
 from bitjoule.power.objectives.efficiency import Efficiency
 from bitjoule.power.problem import Problem
 
@@ -77,7 +78,7 @@ class WMMSE(_Iterative):
 
 @dataclass(frozen=True, kw_only=True)
 class FullPower(_Baseline):
-    """Every link that can earn anything, at its limit."""
+    """Every link that can earn anything or has a floor, at its limit, scaled into `p_total`."""
 
     name: ClassVar[str] = "full-power"
 
@@ -85,7 +86,9 @@ class FullPower(_Baseline):
         return set()
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        return Answer((np.where(problem.caps() > 0, problem.p_max, 0),))
+        limits = np.where(problem.limits() > 0, problem.p_max, 0)
+        every_sample = np.broadcast_to(limits, (len(problem), problem.users))
+        return Answer((within_total(np, problem, every_sample).copy(),))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,9 +96,10 @@ class Selfish(_Baseline):
     """Every link at the power that would be best for it without interference."""
 
     name: ClassVar[str] = "selfish"
+    honours: ClassVar[frozenset[str]] = BUILT_IN - {"least-power"}
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        return Answer((problem.caps().copy(),))
+        return Answer((within_total(np, problem, problem.caps()).copy(),))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,10 +107,11 @@ class BestLink(_Baseline):
     """The one link that earns most alone, at its selfish power."""
 
     name: ClassVar[str] = "best-link"
+    honours: ClassVar[frozenset[str]] = BUILT_IN - {"least-power"}
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         links, caps = problem.links(), problem.caps()
-        earned = links.weights * np.log1p(links.own * caps)
+        earned = links.weights * np.log1p(links.own * caps / (1 + links.self_interference * caps))
         if isinstance(problem.goal, Efficiency):
             earned /= np.maximum(links.mu * caps + problem.goal.fixed_draw(problem), 1e-300)
         return Answer((np.where(np.arange(problem.users) == earned.argmax(-1)[:, None], caps, 0),))

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from bitjoule.core.seeds import complex_normal, draw_samples, sample_range
+from bitjoule.core.seeds import complex_normal, draw_samples
 from bitjoule.errors import InputError, unknown
-from bitjoule.fields import AXES, Array, Field, as_numbers, check_size, number, whole_number
+from bitjoule.fields import Array, Field, as_numbers, check_size, number, whole_number
 from bitjoule.power.problem import Problem
+from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, numbered, problem_of
 from bitjoule.shapes import squarest
 from bitjoule.units import from_db
 
@@ -30,14 +31,6 @@ def _matched_gains(channels: Array, stations: Array) -> Array:
         heard = np.abs(filters @ channels[:, station].swapaxes(1, 2)) ** 2
         np.copyto(gains, heard, where=(stations == station)[..., None])
     return gains
-
-
-def _problem(gains: Array, fields: dict[str, Any]) -> Problem:
-    if "gains" in fields:
-        raise InputError(
-            "The gains come from the channels here. Leave gains out, or give them to power.Problem."
-        )
-    return Problem(gains=gains, **fields)
 
 
 def from_channels(channels: Any, *, stations: Any = None, **fields: Any) -> Problem:
@@ -68,7 +61,7 @@ def from_channels(channels: Any, *, stations: Any = None, **fields: Any) -> Prob
             "users."
         )
     gains = _matched_gains(batch, np.broadcast_to(serving.astype(int), (count, users)))
-    return _problem(gains if vectors.ndim == 4 else gains[0], fields)
+    return problem_of({"gains": gains if vectors.ndim == 4 else gains[0]}, fields)
 
 
 def multicell(
@@ -94,13 +87,12 @@ def multicell(
     By default the noise is −174 dBm/Hz with a 3 dB figure, and the gains come divided by it.
     A `noise` of your own takes its place, and then the gains are the physical ones.
     """
-    span, users = sample_range(samples, first), whole_number("users", users, 1, AXES["t"][1])
+    span, users = checked_sizes(samples, first, users)
     stations = whole_number("stations", stations, 1, 4096)
     antennas = whole_number(
         "antennas", (2 if users <= 4 else 4) if antennas is None else antennas, 1, 4096
     )
     bandwidth = number("bandwidth", bandwidth, 1e-3, 1e15, "Hz")
-    check_size("The scenario", (len(span), users, users), "s")
     check_size("One sample of the scenario", (stations, users, antennas, 8))
     if drops not in ("uniform", "balanced"):
         raise unknown("kind of drops", drops, ("uniform", "balanced"))
@@ -127,14 +119,11 @@ def multicell(
             "Use uniform drops, or about two users for each station."
         )
 
-    scale = 1.0
-    if fields.get("noise") is None:
-        scale, fields["noise"] = _NOISE_DENSITY * bandwidth, 1.0
+    scale = noise_divisor(fields, _NOISE_DENSITY * bandwidth)
 
     def draw(rng: np.random.Generator, count: int) -> tuple[Array]:
         channels = (drop if drops == "uniform" else balanced)(rng, count)
         return (_matched_gains(channels, _strongest(channels)) / scale,)
 
     (gains,) = draw_samples(draw, seed, "multicell", span, stations * users * antennas)
-    problem = _problem(gains, fields | {"bandwidth": bandwidth})._with(first=first)
-    return problem[0] if samples is None else problem
+    return numbered(problem_of({"gains": gains}, fields, bandwidth=bandwidth), samples, first)
