@@ -1,5 +1,6 @@
 """Named arrays with named axes: how problems and answers are declared and checked."""
 
+import dataclasses
 import math
 import weakref
 from collections.abc import Mapping
@@ -25,10 +26,24 @@ AXES = {
     "r": ("links", 2048),
     "t": ("links", 2048),
     "q": ("states", 65_536),
+    "f": ("carriers", 65_536),
+    "R": ("user_antennas", 1024),  # users write it r
+    "d": ("streams", 1024),
+    "b": ("stations", 8192),
+    "h": ("sides", 2),
+    "o": ("groups", 250_000),
+    "g": ("group", 250_000),
+    "G": ("group", 250_000),
 }
 _NUMBERS = (int, float, np.integer, np.floating)
 _WORTH_SHARING = 2**20  # bytes
 _sealed: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
+
+
+class ShapeError(InputError):
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name  # of the array that does not fit
 
 
 @dataclass(frozen=True)
@@ -44,11 +59,16 @@ class Field:
     default: float | str | None = None
     needs: str = ""  # the keyword without which this one means nothing
     help: str = ""
+    widest: str = ""  # its axes with all those that a problem may declare, if there are any
 
     @property
     def may_be_scalar(self) -> bool:
         """Whether one number may stand for all users."""
-        return self.kind == "real" and self.axes in ("", "k", "t")
+        return self.kind == "real" and self.axes in ("", "k", "t", "m", "b")
+
+    def widened(self, declared: str) -> "Field":
+        axes = "".join(axis for axis in self.widest if axis in self.axes + declared)
+        return dataclasses.replace(self, axes=axes) if self.widest else self
 
     def layout(self) -> str:
         return "(" + ", ".join(AXES[axis][0] for axis in self.axes) + ")"
@@ -155,7 +175,7 @@ def match_axes(
         if len(shape) != len(axes):
             batch = ", with or without a leading sample axis" if field.per_sample else ""
             wanted = field.layout() if field.axes else "one number"
-            raise InputError(f"{name} has shape {shape}. It should be {wanted}{batch}.")
+            raise ShapeError(f"{name} has shape {shape}. It should be {wanted}{batch}.", name)
         check_size(name, shape, axes)
         for axis, length in zip(axes, shape, strict=True):
             noun = AXES[axis][0]
@@ -166,10 +186,11 @@ def match_axes(
             witness = witnesses.setdefault(noun, f"{name} of shape {shape}")
             if sizes.setdefault(noun, length) != length:
                 per_sample = " One value per sample has shape (S, 1)." * (len(shape) == 1)
-                raise InputError(
+                raise ShapeError(
                     f"{name} has shape {shape}, so {length} {noun}, but {witness} has "
                     f"{sizes[noun]}. It should be {field.layout()}, after any sample axis."
-                    + per_sample
+                    + per_sample,
+                    name,
                 )
     return sizes
 

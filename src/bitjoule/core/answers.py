@@ -42,11 +42,13 @@ def read_answer(
         described,
         needed=list(fields)[:1],
         sample_axis=sample_axis,
-        known=problem.sizes | {"samples": len(problem)},
+        known=problem.answer_sizes(),
         vocabulary=vocabulary,
     ).values
     for name, field in fields.items():
-        if name not in values and all(problem.sizes.get(AXES[axis][0]) for axis in field.axes):
+        if name not in values and all(
+            problem.answer_sizes().get(AXES[axis][0]) for axis in field.axes
+        ):
             example = as_option(name, f"NAME[{spell(field.axes)}]")
             raise InputError(
                 f"{path} has no variable named {name}. Say which it is, like {example}."

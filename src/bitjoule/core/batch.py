@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -28,7 +28,7 @@ class Batch:
     given: frozenset[str]  # the keywords that the user set, as against defaults
     _spread: frozenset[str]  # the fields in which one number stands for all users
 
-    def _validate(self, idle: Collection[str]) -> None:
+    def _validate(self, idle: Collection[str], known: Mapping[str, int]) -> None:
         """Convert the fields in place. Those that are not `idle` take their defaults."""
         state = self.__dict__
         arrays = {}
@@ -37,16 +37,16 @@ class Batch:
                 raise InputError(f"{name} has no effect without {field.needs}. Give that too.")
             if state[name] is None and name not in idle:
                 state[name] = field.default
-            if state[name] is not None and field.kind != "text":
+            if state[name] is not None and field.whole:
+                state[name] = self.count(name)
+            elif state[name] is not None and field.kind != "text":
                 array = as_numbers(name, state[name], field)
                 arrays[name] = array[:, 0] if not field.axes and array.shape[1:] == (1,) else array
-        sizes, spread = match_axes(arrays, self.FIELDS), set()
+        sizes, spread = match_axes(arrays, self.FIELDS, known), set()
         for name, array in arrays.items():
             field = self.FIELDS[name]
             state[name] = array
-            if field.whole:
-                state[name] = whole_number(name, array.item(), int(field.low), int(field.high))
-            elif field.may_be_scalar:
+            if field.may_be_scalar:
                 shape: tuple[int, ...] = (sizes["samples"],) if array.ndim > len(field.axes) else ()
                 shape += tuple(sizes[AXES[axis][0]] for axis in field.axes)
                 if array.shape != shape:
@@ -55,6 +55,15 @@ class Batch:
                     spread.add(name)
         extras = {} if state["extras"] is None else check_extras(self.extras, sizes.get("samples"))
         state.update(sizes=sizes, extras=extras, _spread=frozenset(spread))
+
+    def count(self, name: str) -> int:
+        """A whole-number field, also before the others are checked."""
+        field, value = self.FIELDS[name], getattr(self, name)
+        if isinstance(value, str) and field.high == 1:
+            value = {"true": 1, "false": 0}.get(value.strip().lower(), value)
+        array = as_numbers(name, value, field)
+        match_axes({name: array}, self.FIELDS)
+        return whole_number(name, array.item(), int(field.low), int(field.high))
 
     @property
     def samples(self) -> int | None:
@@ -113,6 +122,11 @@ class Batch:
         copy.__dict__.update(self.__dict__, **attributes)
         return copy
 
+    @classmethod
+    def relevant(cls, keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """The keywords, less those that belong to another kind than the one that they choose."""
+        return dict(keywords)
+
     def replace(self, **changes: Any) -> Self:
         """A copy with other values for some fields. None gives a field its default again."""
         kept: dict[str, Any] = {}
@@ -122,6 +136,7 @@ class Batch:
                 value = value[:, :1] if self.varies(name) else value[0]
             if not (needs in changes and changes[needs] is None):
                 kept[name] = value
+        kept = {name: kept[name] for name in kept.keys() & self.relevant(kept | changes).keys()}
         new = type(self)(**kept | changes)._with(first=self.first, source=self.source)
         if "extras" in changes or not self.extras:
             return new

@@ -23,6 +23,9 @@ class Part:
         """What a method must either honour or refuse."""
         return {self.name}
 
+    def complete(self, problem: Any) -> None:
+        """Fill in the defaults that depend on other fields."""
+
     def check(self, problem: Any) -> None:
         """Refuse settings that this part cannot work with."""
 

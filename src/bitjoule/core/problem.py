@@ -49,9 +49,12 @@ class BaseProblem(Batch):
         state["parts"] = (*self._assemble(), self.goal, *limits)
         known: tuple[Part | type[Part], ...] = (*self.MODELS, *self.OBJECTIVES, *self.CONSTRAINTS)
         idle = {name for part in known for name in part.keywords.FIELDS}
-        self._validate(idle.difference(*(part.keywords.FIELDS for part in self.parts)))
+        self._validate(
+            idle.difference(*(part.keywords.FIELDS for part in self.parts)), self.declared_sizes()
+        )
         self._complete()
         for part in self.parts:
+            part.complete(self)
             part.check(self)
         state["_demands"] = frozenset().union(*(part.demands(self) for part in self.parts))
 
@@ -70,6 +73,14 @@ class BaseProblem(Batch):
     def _assemble(self) -> tuple[Part, ...]:
         """Choose the parts beside the objective and the constraints, from the keywords as given."""
         return ()
+
+    def declared_sizes(self) -> dict[str, int]:
+        """The sizes that keywords state, which the arrays must have."""
+        return {}
+
+    def answer_sizes(self) -> dict[str, int]:
+        """The size of every axis that an answer can have."""
+        return self.sizes | {"samples": len(self)}
 
     def _complete(self) -> None:
         """Fill in what follows from the checked fields."""
@@ -114,7 +125,7 @@ class BaseProblem(Batch):
         )
 
     def shape_of(self, field: Field) -> tuple[int, ...]:
-        return tuple(self.sizes[AXES[axis][0]] for axis in field.axes)
+        return tuple(self.answer_sizes()[AXES[axis][0]] for axis in field.axes)
 
     def demands(self) -> Set[str]:
         """The settings in use that a method must either honour or refuse."""
@@ -126,6 +137,10 @@ class BaseProblem(Batch):
     def spends_all(self) -> bool:
         """Whether the best answer is sure to use the whole budget."""
         return self.goal.spends_all and not self.constraints
+
+    def penalised(self) -> tuple[Constraint, ...]:
+        """What `general` meets by multipliers, since its coordinates do not keep it."""
+        return self.floors
 
     def picks_users(self) -> bool:
         """Whether the best answer may leave users out."""
@@ -151,6 +166,10 @@ class BaseProblem(Batch):
             "spent": design.spent,
         }
 
+    def shown(self, design: BaseDesign) -> Scores:
+        """An answer's arrays in its result."""
+        return dict(zip(self.VARIABLES, design.variables, strict=True))
+
     def breaches(self, design: BaseDesign) -> Iterator[tuple[str, Array]]:
         """Each rule that can always be kept, in words, with the samples that break it."""
         return ((each.words, each.broken(design)) for each in self.budgets)
@@ -165,7 +184,7 @@ class BaseProblem(Batch):
             name: as_numbers(name, np.zeros(0) if value is None else value, field)
             for (name, field), value in zip(self.VARIABLES.items(), variables, strict=True)
         }
-        match_axes(arrays, self.VARIABLES, self.sizes | {"samples": len(self)})
+        match_axes(arrays, self.VARIABLES, self.answer_sizes())
         return tuple(
             np.broadcast_to(arrays[name], (len(self), *self.shape_of(field)))
             for name, field in self.VARIABLES.items()
@@ -176,7 +195,7 @@ class BaseProblem(Batch):
         names = list(self.VARIABLES)
         if isinstance(answer, self.RESULT):
             origin, answer = answer.origin, [getattr(answer, name) for name in names]
-            if isinstance(origin, Origin) and origin.problem.sizes == self.sizes:
+            if isinstance(origin, Origin) and self._answers_like(origin.problem):
                 # Our own, for these very sizes. A step of a track has no time for more checks.
                 return tuple(answer if self.samples else [each[None] for each in answer])
         elif len(names) == 1 and answer is not None:
@@ -189,6 +208,13 @@ class BaseProblem(Batch):
             return self.check_variables(answer)
         except InputError as error:
             raise InputError(f"In the answer of {who}: {error}") from None
+
+    def _answers_like(self, other: "BaseProblem") -> bool:
+        return (
+            other.VARIABLES is self.VARIABLES
+            and other.answer_sizes() == self.answer_sizes()
+            and other.samples == self.samples
+        )
 
     def evaluate(
         self, variables: Sequence[Any], design: Callable[..., BaseDesign] | None = None

@@ -117,7 +117,7 @@ class Result:
         raise InputError(f"A {cls.FORMAT} holds no bound. Leave it out of the Answer.")
 
     @classmethod
-    def restored(cls, arrays: dict[str, Array]) -> dict[str, Array]:
+    def restored(cls, arrays: dict[str, Array], settings: dict[str, Any]) -> dict[str, Array]:
         """A file's arrays as fields: with their types, and with those that follow from the rest."""
         return arrays | {"status": arrays["status"].astype(np.int8)}
 
@@ -130,6 +130,9 @@ class Result:
     def arrays(self) -> dict[str, Array]:
         return {name: array for name in self.RANKS if (array := getattr(self, name)) is not None}
 
+    def format_version(self) -> int:
+        return 1 if self.feasible.all() and not self.less_is_better else 2
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write to .mat, .npz, .h5 or .csv, atomically. Never replaces the problem's own file."""
         arrays = self.arrays() | {"converged": self.converged, "feasible": self.feasible}
@@ -140,6 +143,9 @@ class Result:
             "settings": self.settings | {"costs": costs},
         }
         batched = list(arrays) if np.ndim(self.value) else []
+        ranks = {name: array.ndim - np.ndim(self.value) for name, array in self.arrays().items()}
+        if other_ranks := dict(ranks.items() - self.RANKS.items()):
+            record["ranks"] = other_ranks  # MATLAB keeps none
         save_arrays(
             path,
             arrays,
@@ -148,7 +154,7 @@ class Result:
             record,
             protect=self.source,
             tabular=True,
-            format_version=1 if self.feasible.all() and not self.less_is_better else 2,
+            format_version=2 if other_ranks else self.format_version(),
         )
 
     @classmethod
@@ -158,11 +164,8 @@ class Result:
         try:
             settings = json.loads(record["settings"])
             costs = {phase: Cost(**cost) for phase, cost in settings.pop("costs").items()}
-            fields: dict[str, Any] = {name: each[()] for name, each in cls.restored(arrays).items()}
-            if Path(path).suffix.lower() == ".csv":  # where an empty vector has no column
-                for field in dataclasses.fields(cls):
-                    if cls.RANKS.get(field.name) == 1 and field.default is dataclasses.MISSING:
-                        fields.setdefault(field.name, np.zeros((*arrays["value"].shape, 0)))
+            restored = cls.restored(arrays, settings)
+            fields: dict[str, Any] = {name: each[()] for name, each in restored.items()}
             return cls(
                 **fields,
                 method=record["method"],

@@ -19,6 +19,8 @@ Progress = Callable[[int, int], None]
 
 _CHUNK_SECONDS = 0.02
 _QUICK_SECONDS = 0.005  # work this short is not worth a thread
+_SURELY_FITS = 2**23  # entries
+_WORKING_COPIES = 6
 _warm: set[type] = set()  # methods that have run before, so will not stall in a compiler
 
 
@@ -34,6 +36,7 @@ def solve(
     progress: Progress | None = None,
 ) -> Any:
     problem = method.accept(problem)
+    _check_memory(problem)
     if start is not None:
         if not method.warm_starts:
             raise InputError(
@@ -67,6 +70,19 @@ def solve(
         origin=origin,
         source=problem.source,
     )
+
+
+def _check_memory(problem: BaseProblem) -> None:
+    if len(problem) * problem.entries < _SURELY_FITS:
+        return
+    import psutil
+
+    needed, free = len(problem) * problem.answer_bytes, psutil.virtual_memory().available
+    if needed + _WORKING_COPIES * problem.answer_bytes > free:
+        raise InputError(
+            f"The answers would take {needed / 1e9:,.1f} GB, and only {free / 1e9:,.1f} GB of "
+            "memory is free. Solve fewer samples at a time, as in problem[:100], or smaller ones."
+        )
 
 
 def _solve_chunks(
@@ -126,7 +142,7 @@ def _solve_chunk(problem: BaseProblem, method: Method, run: Run, samples: int) -
                 f"{describe_breach(words, mask, problem.first)}. Make it keep that constraint."
             )
     scores = problem.scores(design)
-    scores.update(zip(problem.VARIABLES, answer.variables, strict=True))
+    scores |= problem.shown(design)
     scores["status"] = np.empty(len(problem), np.int8)
     scores["status"][:] = answer.status
     less_is_better = problem.goal.less_is_better

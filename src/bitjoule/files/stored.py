@@ -1,5 +1,6 @@
 """Opening the files that bitjoule itself wrote."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,7 +17,7 @@ from bitjoule.files.table import read_samples
 from bitjoule.files.variable import Variable
 
 _STAMP = ("format_version", "version")
-_NOTES = ("batched", "method", "seed", "settings")
+_NOTES = ("batched", "method", "seed", "settings", "ranks")
 _RECORD = ("format", *_STAMP, *_NOTES)
 
 
@@ -57,8 +58,9 @@ def load_arrays(
             raise InputError(f"{path} is incomplete: it lacks its record. Save it again.")
         names = [name for name in container.members if name not in _RECORD]
         batched = record["batched"].split()
+        stated = {**(ranks or {}), **json.loads(record.get("ranks", "{}"))}
         arrays = {
-            name: _restore(container, name, (ranks or {}).get(name, 0), name in batched)
+            name: _restore(container, name, stated.get(name, 0), name in batched)
             for name in names
             if ranks is None or name in ranks
         }

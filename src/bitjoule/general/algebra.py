@@ -40,3 +40,20 @@ def _traced_inverse() -> Any:
         return inverted, -inverted @ tangents[0] @ inverted
 
     return invert
+
+
+def orthonormal_rows(xp: Any, matrices: Tensor) -> Tensor:
+    """Gram–Schmidt on the rows of square matrices."""
+    if xp is np:
+        columns, upper = np.linalg.qr(matrices.swapaxes(-1, -2))
+        turns = np.exp(1j * np.angle(upper.diagonal(0, -2, -1)))
+        return (columns * turns[..., None, :]).swapaxes(-1, -2)
+    import jax
+
+    def remove(rows: Tensor, i: Tensor) -> tuple[Tensor, Tensor]:
+        row = rows[..., i, :]
+        row = row / xp.sqrt((row * row.conj()).real.sum(-1, keepdims=True))
+        overlaps = (rows * row[..., None, :].conj()).sum(-1, keepdims=True)
+        return rows - overlaps * row[..., None, :], row
+
+    return xp.moveaxis(jax.lax.scan(remove, matrices, np.arange(matrices.shape[-1]))[1], 0, -2)

@@ -53,12 +53,3 @@ class Coordinates:
     def join(self, problem: Any, blocks: Blocks, count: int) -> Array:
         sizes = self.sizes(problem).items()
         return np.concatenate([np.broadcast_to(blocks[name], (count, n)) for name, n in sizes], 1)
-
-
-def share_of(xp: Any, backoff: Tensor) -> Tensor:
-    """A share of a budget: all of it at 0, where it peaks smoothly, then exponentially less."""
-    return xp.exp(1 - xp.sqrt(1 + backoff**2))
-
-
-def backoff_for(share: Array) -> Array:
-    return np.sqrt((1 - np.log(np.clip(share, 1e-100, 1))) ** 2 - 1)

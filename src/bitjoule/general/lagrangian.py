@@ -52,7 +52,7 @@ def count_multipliers(skeleton: Skeleton, coordinates: Coordinates, data: Data) 
     def both(data: Data, point: Tensor) -> tuple[Tensor, Tensor]:
         problem = skeleton.fill(data)
         design = coordinates.design(jnp, problem, coordinates.split(problem, point))
-        return slacks(design), _log_terms(design)
+        return slacks(design, problem.penalised()), _log_terms(design)
 
     size = sum(coordinates.sizes(skeleton.hollow).values())
     floors, terms = jax.eval_shape(both, data, jax.ShapeDtypeStruct((1, size), float))
@@ -69,18 +69,18 @@ def one_round(
     tol: Tensor,
 ) -> Outcome:
     problem: Any = skeleton.fill(data)
-    goal, penalty = problem.goal, starts.penalty[:, None]
+    goal, floors, penalty = problem.goal, problem.penalised(), starts.penalty[:, None]
 
     def design_at(point: Tensor) -> BaseDesign:
         return coordinates.design(jnp, problem, coordinates.split(problem, point))
 
     before = design_at(starts.point)
     merit_scale = jnp.nan_to_num(goal.merit_scale(before)).max() + 1e-100
-    scales = slack_scales(before)
+    scales = slack_scales(before, floors)
     multipliers = starts.multipliers * scales / merit_scale
 
     def prices(design: BaseDesign) -> Tensor:
-        slack = slacks(design) / scales - _MARGIN
+        slack = slacks(design, floors) / scales - _MARGIN
         return jnp.maximum(multipliers - penalty * slack, 0)
 
     def exponents(design: BaseDesign) -> Tensor:
@@ -112,7 +112,7 @@ def one_round(
         merit=jnp.where(reached > -jnp.inf, goal.merit(design), -jnp.inf),
         merit_scale=jnp.full(len(point), merit_scale),
         promise=reached * merit_scale,
-        shortfall=(-slacks(design) / scales).max(1, initial=0),
+        shortfall=(-slacks(design, floors) / scales).max(1, initial=0),
         value=goal.value(design),
         converged=converged,
         variables=design.variables,

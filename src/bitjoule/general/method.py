@@ -32,7 +32,7 @@ class BaseGeneral(Method):
 
         return batch_size(problem)
 
-    def __call__(self, problem: BaseProblem, run: Run) -> Answer:
+    def __call__(self, problem: Any, run: Run) -> Answer:
         answer = self.climb(problem, run, self.coordinates)
         return no_worse_than_start(problem, run, answer)
 

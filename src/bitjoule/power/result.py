@@ -1,7 +1,7 @@
 """The result of a power method."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Result(result.Result):
         return {name: bound, "certified": certified.copy()}
 
     @classmethod
-    def restored(cls, arrays: dict[str, Array]) -> dict[str, Array]:
+    def restored(cls, arrays: dict[str, Array], settings: dict[str, Any]) -> dict[str, Array]:
         if "certified" in arrays:
             arrays["certified"] = arrays["certified"].astype(bool)
-        return super().restored({"spent": arrays["power"].sum(-1)} | arrays)
+        return super().restored({"spent": arrays["power"].sum(-1)} | arrays, settings)

@@ -1,14 +1,15 @@
 """Solving, scoring and comparing RIS problems."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bitjoule.core.family import Family
 from bitjoule.core.job import Job
 from bitjoule.core.method import Method
 from bitjoule.core.result import Evaluation
+from bitjoule.errors import InputError
 from bitjoule.fields import Array, whole_number
+from bitjoule.ris import axes
 from bitjoule.ris.design import DRAWS, Design
 from bitjoule.ris.loading import load
 from bitjoule.ris.methods.ablations import NoRIS, RandomPhases, Rounded, Trusting
@@ -21,6 +22,7 @@ from bitjoule.ris.methods.random import Random
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios import geometric, moving, rician
+from bitjoule.ris.surfaces.by_coefficients import PassiveByCoefficients
 
 _METHODS: tuple[type[Method], ...] = (
     Dual,
@@ -48,11 +50,18 @@ solve, compare, load_result = _JOB.solve, _JOB.compare, _JOB.load_result
 
 
 def evaluate(
-    problem: Problem, precoder: Any, phases: Any = None, *, draws: int = DRAWS, seed: int = 0
+    problem: Problem,
+    precoder: ArrayLike,
+    phases: ArrayLike | None = None,
+    *,
+    coefficients: ArrayLike | None = None,
+    draws: int = DRAWS,
+    seed: int = 0,
 ) -> Evaluation:
-    """Score anyone's precoder (S, M, K) and phases (S, N), and name any constraint that they break.
+    """Score anyone's precoder and surface, and name any constraint that they break.
 
-    With `csi_error`, rates are means over `draws` samples of the true channels.
+    Give the surface as `coefficients`, or a passive one as `phases`. With `csi_error`, rates are
+    means over `draws` samples of the true channels.
     """
     FAMILY.check(problem)
     draws, seed = whole_number("draws", draws, 1, 10**8), whole_number("seed", seed, 0)
@@ -60,4 +69,12 @@ def evaluate(
     def design(chunk: Problem, *variables: Array) -> Design:
         return Design(chunk, np, *variables, draws=draws, seed=seed)
 
-    return problem.evaluate((precoder, phases), design)
+    passive = "phases" in problem.VARIABLES
+    if phases is not None and (coefficients is not None or not passive):
+        remedy = "Give either, not both." if passive else "Give coefficients=… alone."
+        raise InputError(f"Phases stand for the coefficients of a passive surface. {remedy}")
+    if passive and coefficients is not None:
+        hardware = PassiveByCoefficients(problem.hardware)
+        variables = axes.variables(axes.declared(vars(problem)), hardware.variable)
+        problem = problem._with(hardware=hardware, VARIABLES=variables)
+    return problem.evaluate((precoder, coefficients if phases is None else phases), design)

@@ -3,21 +3,35 @@
 from typing import Any, NamedTuple
 
 
+class Shape(NamedTuple):
+    """With every axis present. A *row* is one antenna of one user on one carrier, in that order."""
+
+    carriers: int
+    users: int
+    user_antennas: int
+    streams: int  # of each user
+    antennas: int
+
+    @property
+    def rows(self) -> int:
+        return self.carriers * self.users * self.user_antennas
+
+
 class Links(NamedTuple):
     """Channels scaled to a power budget of 1 and noise of 1. Each leads with 1 or S samples."""
 
-    incident: Any  # (N, M, 1), or (N, M, K) for a cascade
-    reflected: Any  # (K, N); ones for a cascade, but for the scaling
-    direct: Any  # (K, M)
+    incident: Any  # (P, N, M): a matrix for each carrier or, in a cascade, for each row
+    reflected: Any  # (rows, N); ones for a cascade, but for the scaling
+    direct: Any  # (rows, M)
     weights: Any  # (K,)
 
 
-def channel(incident: Any, reflected: Any, direct: Any, coefficients: Any) -> Any:
-    """C = direct + ris_user · diag(coefficients) · bs_ris, of shape (…, K, M)."""
-    paths = reflected * coefficients[..., None, :]
-    if incident.shape[-1] == 1:
-        return direct + paths @ incident[..., 0]
-    return direct + (paths[..., None, :] @ incident.swapaxes(-1, -2).swapaxes(-2, -3))[..., 0, :]
+def channel(incident: Any, through: Any, direct: Any) -> Any:
+    """C = direct + through · bs_ris, of shape (…, rows, M), where through = ris_user · Φ."""
+    *samples, rows, elements = through.shape
+    paths = incident.shape[-3]
+    product = through.reshape(*samples, paths, rows // paths, elements) @ incident
+    return direct + product.reshape(*product.shape[:-3], rows, -1)
 
 
 def squared(amplitudes: Any) -> Any:

@@ -1,7 +1,8 @@
 """The RIS problem: a link, a surface, an objective and constraints."""
 
+import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,27 +10,40 @@ from numpy.typing import ArrayLike
 
 from bitjoule.core.design import Tensor
 from bitjoule.core.own_parts import GoalKeywords
-from bitjoule.core.parts import Part
-from bitjoule.core.problem import BaseProblem
+from bitjoule.core.parts import Constraint, Part
+from bitjoule.core.problem import BaseProblem, Scores
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, Field
-from bitjoule.ris import model
+from bitjoule.parts.rate_floor import least_rates
+from bitjoule.ris import axes, model
 from bitjoule.ris.constraints import CONSTRAINTS
+from bitjoule.ris.constraints.antenna_power import AntennaPowerKeywords
+from bitjoule.ris.constraints.budget import AntennaBudget
+from bitjoule.ris.constraints.floors import FloorKeywords
+from bitjoule.ris.constraints.station_power import StationKeywords
 from bitjoule.ris.constraints.total_power import TotalPowerKeywords
 from bitjoule.ris.design import Design
 from bitjoule.ris.links import LINKS
+from bitjoule.ris.links.carriers import CarrierKeywords
 from bitjoule.ris.links.cascade import CascadeKeywords
 from bitjoule.ris.links.estimated import EstimatedKeywords
 from bitjoule.ris.links.link import Link, LinkKeywords
 from bitjoule.ris.links.two_hops import TwoHopsKeywords
+from bitjoule.ris.links.user_antennas import UserAntennaKeywords
 from bitjoule.ris.objectives import OBJECTIVES
 from bitjoule.ris.objectives.energy_efficiency import ConsumptionKeywords
 from bitjoule.ris.result import Result
 from bitjoule.ris.surfaces import SURFACES
+from bitjoule.ris.surfaces.active import ActiveKeywords
+from bitjoule.ris.surfaces.beyond_diagonal import BeyondDiagonalKeywords
+from bitjoule.ris.surfaces.kinds import KindKeywords, check_kind, foreign_keywords
 from bitjoule.ris.surfaces.lossy import LossyKeywords
 from bitjoule.ris.surfaces.measured import MeasuredKeywords
 from bitjoule.ris.surfaces.quantised import QuantisedKeywords
+from bitjoule.ris.surfaces.star import StarKeywords
 from bitjoule.ris.surfaces.surface import Surface
+
+_UNLIMITED = 1e9
 
 
 class Problem(
@@ -37,10 +51,19 @@ class Problem(
     TwoHopsKeywords,
     CascadeKeywords,
     LinkKeywords,
+    CarrierKeywords,
+    UserAntennaKeywords,
     TotalPowerKeywords,
+    AntennaPowerKeywords,
+    StationKeywords,
+    FloorKeywords,
+    KindKeywords,
     QuantisedKeywords,
     MeasuredKeywords,
     LossyKeywords,
+    ActiveKeywords,
+    StarKeywords,
+    BeyondDiagonalKeywords,
     EstimatedKeywords,
     GoalKeywords,
     ConsumptionKeywords,
@@ -65,8 +88,19 @@ class Problem(
             (1 − min_amplitude)·((sin(θ − phase_offset) + 1) / 2)^steepness + min_amplitude.
         csi_error: The channels are estimates, whose entries err by this share of their link's
             mean power. Rates are then expected rates.
-        objective: "sum-rate", or "energy-efficiency": the weighted rate over
-            mu·‖W‖² + p_circuit + N·p_element. Or your own function of a design, which is maximised.
+        objective: "sum-rate"; "energy-efficiency", the weighted rate over mu·spent + p_circuit +
+            N·p_element; "max-min"; "proportional-fair"; "least-power", which needs a floor and no
+            budget; or your own function of a design, which is maximised.
+        min_rate: Each user's floor, shaped like `noise`. `min_sinr` says the same, as in "10dB".
+        user_antennas: R. Then `ris_user` is (K, R, N), `direct` (K, R, M), `cascade` (N, M, K, R)
+            and the precoder (M, K, D), with D `streams` for each user.
+        carriers: F. The links and the precoder lead with it. `noise` is for one carrier, budgets
+            are for all together, and rates are means.
+        antenna_power: A limit for each antenna: one number or (M,). `station_power` is the same
+            for `stations` equal blocks of them. With either, `power` may be left out.
+        surface: "passive"; "active", with `surface_power`, `surface_noise` and any `max_gain`;
+            "star", with `sides` and any `star_mode`; or "beyond-diagonal", with any `group` and
+            `reciprocal`.
         constraints: Your own functions of a design, whose numbers must not be negative.
         extras: Arrays by name, which those functions read as `design.extras`.
     """
@@ -77,43 +111,82 @@ class Problem(
     OBJECTIVES = OBJECTIVES
     CONSTRAINTS = CONSTRAINTS
     MODELS = (*LINKS, *SURFACES)
-    VARIABLES: ClassVar[dict[str, Field]] = {
-        "precoder": Field("mk", "complex", help="'W[m,k]'."),
-        "phases": Field(
-            "n",
-            low=-1e9,
-            high=1e9,
-            hint="Give angles in radians, such as angle(theta).",
-            help="'theta[n]', in radians.",
-        ),
-    }
+    VARIABLES: ClassVar[dict[str, Field]] = axes.variables("", Surface.variable)
 
     link: ClassVar[Link]
     hardware: ClassVar[Surface]
+    shape: ClassVar[model.Shape]
+
+    @classmethod
+    @functools.cache
+    def fields_with(cls, letters: str) -> dict[str, Field]:
+        """The fields, with these axes declared."""
+        return {name: field.widened(letters) for name, field in cls.FIELDS.items()}
+
+    @classmethod
+    def relevant(cls, keywords: Mapping[str, Any]) -> dict[str, Any]:
+        foreign = foreign_keywords(keywords)
+        return {name: value for name, value in keywords.items() if name not in foreign}
 
     def _assemble(self) -> tuple[Part, ...]:
         links, surfaces = [Link()], [Surface()]
         for link in LINKS:
             links.append(link.over(links[-1], self))
+        self._check_presence()
+        check_kind(self)
+        for surface in SURFACES:
+            surfaces.append(surface.over(surfaces[-1], self))
+        declared = axes.declared(vars(self))
+        vars(self).update(
+            link=links[-1],
+            hardware=surfaces[-1],
+            FIELDS=type(self).fields_with(declared),
+            VARIABLES=axes.variables(declared, surfaces[-1].variable),
+        )
+        return tuple(dict.fromkeys([*links, *surfaces]))
+
+    def _check_presence(self) -> None:
         if self.bs_ris is None and self.cascade is None and self.direct is None:
             raise InputError(
                 "There are no channels. Give bs_ris and ris_user, or cascade, or direct."
             )
+        limited = bool(self.antenna_budgets()) or self.goal.less_is_better
+        missing = {"power": not limited, "noise": self.noise is None}
         for name, example in (("power", "30dBm"), ("noise", "-90dBm")):
-            if getattr(self, name) is None:
+            if missing[name]:
                 raise InputError(
                     f'{name} is missing. Give it like --{name} {example}, or {name}="{example}" '
                     "in Python."
                 )
-        for surface in SURFACES:
-            surfaces.append(surface.over(surfaces[-1], self))
-        self.__dict__.update(link=links[-1], hardware=surfaces[-1])
-        return tuple(dict.fromkeys([*links, *surfaces]))
+
+    def declared_sizes(self) -> dict[str, int]:
+        names = ("carriers", "user_antennas", "stations")
+        return {name: self.count(name) for name in names if name in self.given}
+
+    def _validate(self, idle: Collection[str], known: Mapping[str, int]) -> None:
+        with axes.advice(vars(self)):
+            super()._validate(idle, known)
 
     def _complete(self) -> None:
-        self.sizes.setdefault("elements", 0)
+        if not self.sizes.setdefault("elements", 0) and self.surface != Surface.kind:
+            raise InputError(
+                f"The surface {self.surface!r} has no elements. Give bs_ris and ris_user, or leave "
+                "surface out."
+            )
+        receiving = self.user_antennas or 1
+        streams = self.streams or min(receiving, self.antennas)
+        shape = model.Shape(self.carriers or 1, self.users, receiving, streams, self.antennas)
+        vars(self)["shape"] = shape
         if self.direct is None:
-            self.__dict__["direct"] = np.broadcast_to(0j, (self.users, self.antennas))
+            vars(self)["direct"] = np.broadcast_to(0j, self.shape_of(self.FIELDS["direct"]))
+        if self.min_sinr is not None and shape.rows > shape.users:
+            raise InputError(
+                "A user with several antennas or carriers has no single SINR. "
+                "Give min_rate in place of min_sinr."
+            )
+
+    def answer_sizes(self) -> dict[str, int]:
+        return super().answer_sizes() | {"streams": self.shape.streams} | self.hardware.sizes(self)
 
     @property
     def users(self) -> int:
@@ -129,27 +202,71 @@ class Problem(
 
     @property
     def entries(self) -> int:
-        paths = self.link.path_count(self)
-        return (self.elements + self.users) * (self.antennas * paths + self.users)
+        _, users, _, streams, antennas = self.shape
+        surface = self.elements * (antennas * self.link.path_count(self) + self.shape.rows)
+        heard = self.shape.rows * (antennas + users * streams)
+        return surface + heard + self.elements * (self.group or 0)
 
     def without_surface(self) -> Self:
         """The direct link alone."""
         gone = {name for name, field in self.FIELDS.items() if "n" in field.axes}
-        gone.update(*(surface.keywords.FIELDS for surface in SURFACES))
+        gone.update(["surface"], *(surface.keywords.FIELDS for surface in SURFACES))
         bare = self.replace(**dict.fromkeys(gone), direct=self.direct)
         return bare._with(sizes=self.sizes | {"elements": 0})
 
+    def with_elements(self, count: int) -> Self:
+        """Unchecked, for a smaller problem that stands in for this one and draws the same power."""
+        smaller = self[:]._with(sizes=self[:].sizes | {"elements": count})
+        if self.p_element is None:
+            return smaller
+        rest = (self.elements - count) * self.p_element
+        return smaller._with(p_circuit=np.asarray(self.p_circuit + rest))
+
+    def antenna_budgets(self) -> list[AntennaBudget]:
+        return [each for each in self.budgets if isinstance(each, AntennaBudget)]
+
+    def has_one_budget(self) -> bool:
+        """Whether at most `power` limits the watts."""
+        return all(each.name == "power" for each in self.budgets)
+
+    def spends_all(self) -> bool:
+        return super().spends_all() and self.has_one_budget()
+
+    def penalised(self) -> tuple[Constraint, ...]:
+        return (*self.floors, *(each for each in self.budgets if each.name != "power"))
+
+    def unit_power(self, xp: Any = np) -> Tensor:
+        """(1 or S,): the most that the station can send; without a budget, roughly what it needs."""
+        totals = [budget.limits(self).sum(-1) for budget in self.antenna_budgets()]
+        if totals:
+            return functools.reduce(xp.minimum, totals)
+        incident, reflected = self.link.paths(self)
+        through = model.channel(model.squared(incident), model.squared(reflected), 0)
+        gains = through + model.squared(self.direct).reshape(-1, *through.shape[1:])
+        gains = gains.reshape(len(gains), *self.shape[:2], -1).sum(-1).mean(1) / self.noise
+        sinr = xp.expm1(xp.minimum(least_rates(xp, self) * math.log(2) / self.shape.streams, 60))
+        needed = xp.where(gains > 0, sinr / xp.where(gains > 0, gains, 1), 0).sum(-1)
+        return xp.where(needed > 0, needed, 1) * self.shape.carriers
+
+    def headroom(self) -> float:
+        """How many times `unit_power` the station may send."""
+        return 1.0 if self.antenna_budgets() else _UNLIMITED
+
     def gain(self) -> Array:
-        """√(power / noise), as (1 or S, K, 1), which scales a channel to budget 1 and noise 1."""
-        return np.sqrt(self.power.reshape(-1, 1, 1) / self.noise[..., None])
+        """(1 or S, rows, 1), which scales a channel to `unit_power` and noise of 1."""
+        gain = np.sqrt(self.unit_power()[:, None] / self.noise)
+        if self.shape.rows > self.users:
+            gain = np.tile(np.repeat(gain, self.shape.user_antennas, 1), self.shape.carriers)
+        return gain[..., None]
 
     def links(self) -> model.Links:
         """The channels as solvers take them, in fresh arrays. Weights turn nats into bits."""
         (incident, reflected), gain = self.link.paths(self), self.gain().astype(complex)
+        direct = self.direct.reshape(-1, self.shape.rows, self.antennas)
         return model.Links(
             np.array(incident, complex, order="C"),
             np.ascontiguousarray(reflected * gain),
-            np.ascontiguousarray(self.direct * gain),
+            np.ascontiguousarray(direct * gain),
             np.ascontiguousarray(self.stacked("weights") / math.log(2)),
         )
 
@@ -166,10 +283,15 @@ class Problem(
         return self.hardware.coefficients(np, self, np.asarray(phases))
 
     def channel(self, phases: ArrayLike) -> Array:
-        """The users' channel C, (K, M) or (S, K, M), at phases of shape (N,) or (S, N)."""
-        phases = np.asarray(phases, float)
-        channel: Array = Design(self, np, None, phases).channel
-        return channel if self.samples or phases.ndim > 1 else channel[0]
+        """The users' channel C, (K, M) or (S, K, M), at phases (N,) or (S, N), or at another
+        surface's coefficients."""
+        setting = np.asarray(phases)
+        batched = setting.ndim > len(self.hardware.variable[1].axes)
+        channel: Array = Design(self, np, None, setting if batched else setting[None]).channel
+        return channel if self.samples or batched else channel[0]
+
+    def shown(self, design: Any) -> Scores:
+        return super().shown(design) | {"coefficients": design.coefficients}
 
     def relaxed_design(self, xp: Any, *variables: Tensor) -> Design:
         design = Design(self, xp, *variables)

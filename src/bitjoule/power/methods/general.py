@@ -7,11 +7,12 @@ import numpy as np
 
 from bitjoule.core.design import Tensor
 from bitjoule.fields import Array
-from bitjoule.general.coordinates import Blocks, Coordinates, backoff_for, share_of
+from bitjoule.general.coordinates import Blocks, Coordinates
 from bitjoule.general.method import BaseGeneral
 from bitjoule.power.constraints.total_limit import within_total
 from bitjoule.power.design import Design
 from bitjoule.power.problem import Problem
+from bitjoule.shares import backoff_for, share_of
 
 _NEARLY_ALL = 0.95  # at the limit itself the slope is 0, and a link could never back off
 _NEWTON_STEPS = 8

@@ -5,8 +5,8 @@ from typing import Any
 
 from bitjoule.core.design import Tensor
 from bitjoule.core.keywords import Keywords, Quantity, keyword
-from bitjoule.core.parts import Constraint
 from bitjoule.fields import Field
+from bitjoule.ris.constraints.budget import AntennaBudget
 from bitjoule.ris.design import Design
 
 
@@ -14,7 +14,7 @@ class TotalPowerKeywords(Keywords):
     power: Quantity = keyword(Field("", unit="W", help="The transmit budget, like 30dBm or 1W."))
 
 
-class TotalPower(Constraint):
+class TotalPower(AntennaBudget):
     name = "power"
     words = "the precoder spends more than the power budget"
     keywords = TotalPowerKeywords
@@ -23,8 +23,5 @@ class TotalPower(Constraint):
     def demands(self, problem: Any) -> Set[str]:
         return set()
 
-    def slack(self, design: Design) -> Tensor:
-        return self.scale(design) - design.spent[:, None]
-
-    def scale(self, design: Design) -> Tensor:
-        return design.problem.power.reshape(-1, 1)
+    def used(self, design: Design) -> Tensor:
+        return design.sent[:, None]

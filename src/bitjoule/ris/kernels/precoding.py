@@ -32,13 +32,13 @@ def _downlink(
         incident, reflected, count = row_of(links.incident, s), row_of(links.reflected, s), 0
         for k in range(len(users)):
             if amplitudes[s, k] > 0:
-                row, path = precoder[s, :, k], min(k, incident.shape[2] - 1)  # free until the end
+                row, path = precoder[s, :, k], min(k, len(incident) - 1)  # free until the end
                 for m in range(len(row)):
                     row[m] = row_of(links.direct, s)[k, m]
-                for n in range(len(incident)):
+                for n in range(incident.shape[1]):
                     turned = reflected[k, n] * coefficients[s, n]
                     for m in range(len(row)):
-                        row[m] += turned * incident[n, m, path]
+                        row[m] += turned * incident[path, n, m]
                 for m in range(len(row)):
                     put(uplink.channel, count, m, row[m])
                 users[count], uplink.table[AMPLITUDE, count] = k, amplitudes[s, k]

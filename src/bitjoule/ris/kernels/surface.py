@@ -68,7 +68,7 @@ def first_row(surface: Surface, user: int) -> int:
 @inner
 def pack(surface: Surface, incident: Array, reflected: Array, direct: Array, reach: Array) -> None:
     """Load a sample of `Links`. `reach` gets each user's SNR if all its paths added up."""
-    elements, antennas, paths = incident.shape
+    paths, elements, antennas = incident.shape
     largest = 1e-300
     for k in range(len(direct)):
         row = first_row(surface, k)
@@ -76,11 +76,11 @@ def pack(surface: Surface, incident: Array, reflected: Array, direct: Array, rea
             largest = 1e-300
             for n in range(elements):
                 for m in range(antennas):
-                    largest = max(largest, squared(incident[n, m, k]))
+                    largest = max(largest, squared(incident[k, n, m]))
             shrink = 1 / math.sqrt(largest)
             for n in range(elements):
                 for m in range(antennas):
-                    put(surface.incident, row + m, n, incident[n, m, k] * shrink)
+                    put(surface.incident, row + m, n, incident[k, n, m] * shrink)
         strongest = 1e-300
         for n in range(elements):
             strongest = max(strongest, squared(reflected[k, n]))

@@ -13,7 +13,7 @@ from bitjoule.ris.links.link import Link
 
 class CascadeKeywords(Keywords):
     cascade: Numbers = keyword(
-        Field("nmk", "complex", help="'A[n,m,k]', in place of the two links.")
+        Field("nmk", "complex", widest="fnmkR", help="'A[n,m,k]', in place of the two links.")
     )
 
 
@@ -30,7 +30,13 @@ class Cascade(Link):
         return cls()
 
     def path_count(self, problem: Any) -> int:
-        return int(problem.users)
+        return int(problem.shape.rows)
 
     def paths(self, problem: Any) -> tuple[Tensor, Tensor]:
-        return problem.stacked("cascade"), np.ones((1, problem.users, problem.elements))
+        cascade, shape = problem.stacked("cascade"), problem.shape
+        sizes = problem.elements, shape.antennas
+        by_carrier = cascade.reshape(
+            len(cascade), shape.carriers, *sizes, shape.rows // shape.carriers
+        )
+        incident = by_carrier.transpose(0, 1, 4, 2, 3).reshape(len(cascade), shape.rows, *sizes)
+        return incident, np.ones((1, shape.rows, problem.elements))

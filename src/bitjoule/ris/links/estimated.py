@@ -1,7 +1,6 @@
 """The channels are estimates, and rates are expected rates on the true ones."""
 
 from collections.abc import Set
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from bitjoule.errors import InputError
 from bitjoule.fields import Array, Field
 from bitjoule.ris.design import Design
 from bitjoule.ris.links import uncertainty
-from bitjoule.ris.links.link import Link
+from bitjoule.ris.links.link import Layer, Link
 
 
 class EstimatedKeywords(Keywords):
@@ -21,12 +20,9 @@ class EstimatedKeywords(Keywords):
     )
 
 
-@dataclass(frozen=True)
-class Estimated(Link):
+class Estimated(Layer):
     name = "csi_error"
     keywords = EstimatedKeywords
-
-    exact: Link
 
     @classmethod
     def over(cls, link: Link, problem: Any) -> Link:
@@ -36,24 +32,24 @@ class Estimated(Link):
         return {self.name} if problem.csi_error.any() else set()
 
     def check(self, problem: Any) -> None:
-        if self.demands(problem) and problem.has_own_parts():
+        if not self.demands(problem):
+            return
+        if problem.has_own_parts():
             raise InputError(
                 "With csi_error only the expected rates are known, not the design that your own "
                 "functions read. Leave csi_error out, or model the error in your objective."
             )
-
-    def path_count(self, problem: Any) -> int:
-        return self.exact.path_count(problem)
-
-    def paths(self, problem: Any) -> tuple[Tensor, Tensor]:
-        return self.exact.paths(problem)
+        for name in sorted(problem.given & {"user_antennas", "carriers"}):
+            raise InputError(
+                f"csi_error is for one antenna and one carrier. Leave out {name} or csi_error."
+            )
 
     def rates(self, design: Design) -> Tensor:
         if self.name not in design.problem.demands():
-            return self.exact.rates(design)
+            return self.inner.rates(design)
         errors = channel_errors(design.problem, design.coefficients)
         return uncertainty.expected_rates(
-            errors, design.heard, design.precoder, design.noise, design.draws, design.seed
+            errors, design.heard[:, 0], design.precoder, design.noise, design.draws, design.seed
         )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Set
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ from bitjoule.core.design import Tensor
 from bitjoule.core.keywords import Keywords, Numbers, Quantity, keyword
 from bitjoule.core.parts import Part
 from bitjoule.fields import Field
+from bitjoule.ris import model
 from bitjoule.ris.design import Design
+from bitjoule.shapes import off_diagonal
 
 
 class LinkKeywords(Keywords):
-    direct: Numbers = keyword(Field("km", "complex", help="'conj(h_dk)[m,k]'."))
+    direct: Numbers = keyword(Field("km", "complex", widest="fkRm", help="'conj(h_dk)[m,k]'."))
     noise: Quantity = keyword(
         Field("k", unit="W", low=1e-40, help="Like -90dBm; or one for each user, between commas.")
     )
@@ -34,13 +37,31 @@ class Link(Part):
         return set()
 
     def path_count(self, problem: Any) -> int:
-        """How many matrices lead to the surface: 1 for all users, or one for each."""
+        """How many matrices lead to the surface."""
         return 1
 
     def paths(self, problem: Any) -> tuple[Tensor, Tensor]:
         """`incident` and `reflected` of `model.Links`, unscaled."""
-        return np.zeros((1, 0, problem.antennas, 1)), np.ones((1, problem.users, 0))
+        return np.zeros((1, 1, 0, problem.antennas)), np.ones((1, problem.shape.rows, 0))
 
     def rates(self, design: Design) -> Tensor:
-        """(S, K), in bit/s/Hz."""
-        return design.xp.log1p(design.sinr) / math.log(2)
+        """(S, K), in bit/s/Hz: the mean over the carriers of log2(1 + SINR)."""
+        others = off_diagonal(design.shape.users)
+        sinr = model.sinr(model.squared(design.heard), design.row_noise[..., 0], others)
+        return design.xp.log1p(sinr).sum(1) / (math.log(2) * design.shape.carriers)
+
+
+@dataclass(frozen=True)
+class Layer(Link):
+    """A link that adds to another."""
+
+    inner: Link
+
+    def path_count(self, problem: Any) -> int:
+        return self.inner.path_count(problem)
+
+    def paths(self, problem: Any) -> tuple[Tensor, Tensor]:
+        return self.inner.paths(problem)
+
+    def rates(self, design: Design) -> Tensor:
+        return self.inner.rates(design)

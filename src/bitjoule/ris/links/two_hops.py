@@ -10,8 +10,8 @@ from bitjoule.ris.links.link import Link
 
 
 class TwoHopsKeywords(Keywords):
-    bs_ris: Numbers = keyword(Field("nm", "complex", help="'G[n,m]'."))
-    ris_user: Numbers = keyword(Field("kn", "complex", help="'conj(h_rk)[n,k]'."))
+    bs_ris: Numbers = keyword(Field("nm", "complex", widest="fnm", help="'G[n,m]'."))
+    ris_user: Numbers = keyword(Field("kn", "complex", widest="fkRn", help="'conj(h_rk)[n,k]'."))
 
 
 class TwoHops(Link):
@@ -27,5 +27,12 @@ class TwoHops(Link):
             )
         return link if problem.bs_ris is None else cls()
 
+    def path_count(self, problem: Any) -> int:
+        return int(problem.shape.carriers)
+
     def paths(self, problem: Any) -> tuple[Tensor, Tensor]:
-        return problem.stacked("bs_ris")[..., None], problem.stacked("ris_user")
+        incident, reflected = problem.stacked("bs_ris"), problem.stacked("ris_user")
+        return (
+            incident.reshape(len(incident), problem.shape.carriers, *incident.shape[-2:]),
+            reflected.reshape(len(reflected), problem.shape.rows, problem.elements),
+        )

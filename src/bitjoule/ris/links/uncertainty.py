@@ -42,12 +42,12 @@ def describe(
         count = max(1, math.prod(array.shape[axis] for axis in axes))
         return np.asarray(error[:, None] * (np.abs(array.astype(complex)) ** 2).sum(axes) / count)
 
-    by_path, user, white = variance(incident, 1, 2), variance(reflected, 2), variance(direct, 2)
+    by_path, user, white = variance(incident, 2, 3), variance(reflected, 2), variance(direct, 2)
     if cascade:
         white = white + by_path * (amplitude**2).sum(-1, keepdims=True)
         by_path, user = 0 * by_path, 0 * user
     parts = (
-        incident[..., 0] * amplitude[..., None],
+        incident[:, 0] * amplitude[..., None],
         reflected,
         amplitude,
         by_path[:, 0],

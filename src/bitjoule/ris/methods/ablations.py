@@ -2,12 +2,12 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
-from bitjoule.ris.draws import random_phases
+from bitjoule.ris.draws import random_setting
 from bitjoule.ris.methods.dual.method import Dual
 from bitjoule.ris.methods.general.method import General
 from bitjoule.ris.problem import Problem
@@ -23,10 +23,16 @@ class _Ablation(Method):
     steps: int | None = option(None, 1, 100_000)
     tol: float | None = option(None, 1e-14, 0.1)
 
+    def _given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.options().items() if value is not None}
+
     def _solver(self, problem: Problem) -> Dual | General:
-        given = {name: value for name, value in self.options().items() if value is not None}
-        tuned = Dual(**given)
-        return General(**given) if tuned.ignores(problem) else tuned
+        tuned = Dual(**self._given())
+        return General(**self._given()) if tuned.ignores(problem) else tuned
+
+    def _holder(self, problem: Problem) -> Dual | General:
+        """The solver for a surface that stays as it is."""
+        return self._solver(problem) if problem.hardware.is_linear else General(**self._given())
 
     def ignores(self, problem: Problem) -> Set[str]:
         return self._solver(problem).ignores(problem) | (problem.demands() & self.refuses)
@@ -49,7 +55,7 @@ class RandomPhases(_Ablation):
     refuses: ClassVar[frozenset[str]] = frozenset({"csi_error"})
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        return self._solver(problem).for_phases(problem, run, random_phases(problem, run.seed))
+        return self._holder(problem).for_setting(problem, run, random_setting(problem, run.seed))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,11 +79,11 @@ class Rounded(_Ablation):
     refuses: ClassVar[frozenset[str]] = frozenset({"csi_error"})
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        solver, continuous = self._solver(problem), problem.replace(phase_bits=None, states=None)
+        solver, continuous = self._solver(problem), problem.hardware.continuous(problem)
         relaxed = solver(continuous, run._replace(history=False))
         if run.stop[0]:
             return relaxed
-        return solver.for_phases(problem, run, problem.snap(relaxed.variables[1]))
+        return self._holder(problem).for_setting(problem, run, problem.snap(relaxed.variables[1]))
 
 
 @dataclass(frozen=True, kw_only=True)

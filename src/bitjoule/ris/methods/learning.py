@@ -6,7 +6,8 @@ import numpy as np
 
 from bitjoule.core.design import Tensor
 from bitjoule.fields import Array
-from bitjoule.ris.model import squared, transmit_power
+from bitjoule.ris.fitting import at_the_budgets, within_budgets
+from bitjoule.ris.model import squared
 from bitjoule.ris.problem import Problem
 
 
@@ -14,10 +15,10 @@ def single_precision(problem: Problem) -> Problem:
     """The same rates from a budget and noise of 1, since physical magnitudes would vanish."""
     incident, reflected, direct, _ = problem.links()
     if problem.cascade is not None:
-        channels = {"cascade": incident * reflected.swapaxes(1, 2)[:, :, None]}
+        channels = {"cascade": (incident * reflected[..., None]).transpose(0, 2, 3, 1)}
     elif problem.elements:
-        scale = np.sqrt(squared(incident).mean((1, 2))[..., None]) + 1e-150
-        channels = {"bs_ris": incident[..., 0] / scale, "ris_user": reflected * scale}
+        scale = np.sqrt(squared(incident).mean((2, 3))[..., None]) + 1e-150
+        channels = {"bs_ris": incident[:, 0] / scale, "ris_user": reflected * scale}
     else:
         channels = {}
     arrays: dict[str, Any] = {
@@ -37,9 +38,9 @@ def unit(x: Tensor) -> Tensor:
     return x / (squared(x).sum() + 1e-30) ** 0.5
 
 
-def in_watts(problem: Problem, precoder: Array) -> Array:
-    """A single-precision precoder for a budget of 1, scaled to keep the true one exactly."""
+def in_watts(problem: Problem, precoder: Array, setting: Array) -> tuple[Array, ...]:
+    """The variables, from a single-precision precoder in shares of the most that can be sent."""
     precoder = np.nan_to_num(precoder, posinf=0, neginf=0).astype(complex)
-    share = np.maximum(transmit_power(np, precoder), 1e-200)
-    excess = share if problem.spends_all() else np.maximum(share, 1)
-    return precoder * np.sqrt(problem.stacked("power") / excess)[:, None, None]
+    precoder = (precoder.T * np.sqrt(problem.unit_power() * problem.headroom())).T
+    fit = at_the_budgets if problem.spends_all() else within_budgets
+    return fit(problem.design(precoder, setting)).variables

@@ -7,13 +7,14 @@ from typing import ClassVar
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run
-from bitjoule.ris.draws import random_phases, random_precoder
+from bitjoule.ris.draws import random_precoder, random_setting
+from bitjoule.ris.fitting import at_the_budgets, within_budgets
 from bitjoule.ris.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)
 class Random(Method):
-    """A random precoder at full power, and random phases among those allowed."""
+    """A random precoder at full power, and a random surface among those allowed."""
 
     name: ClassVar[str] = "random"
 
@@ -21,6 +22,7 @@ class Random(Method):
         return set()
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        amplitude = np.sqrt(problem.stacked("power"))[:, None, None]
-        precoder = random_precoder(problem, run.seed) * amplitude
-        return Answer((precoder, random_phases(problem, run.seed)))
+        precoder = (random_precoder(problem, run.seed).T * np.sqrt(problem.unit_power())).T
+        design = problem.design(precoder, random_setting(problem, run.seed))
+        fit = at_the_budgets if problem.antenna_budgets() else within_budgets
+        return Answer(fit(design).variables)

@@ -11,6 +11,8 @@ from bitjoule.ris.surfaces.surface import Surface
 
 
 class Discrete(Surface):
+    is_discrete = True
+
     def levels(self, problem: Any) -> Array:
         raise NotImplementedError
 
@@ -25,6 +27,13 @@ class Discrete(Surface):
 
     def random(self, problem: Any, rng: np.random.Generator, count: int) -> Array:
         return rng.choice(self.levels(problem), (count, problem.elements))
+
+    def continuous(self, problem: Any) -> Any:
+        return problem.replace(**{self.name: None})
+
+    def rounded(self, problem: Any, free: Array) -> Array:
+        level = self.nearest(problem, free)
+        return level + 2 * np.pi * np.round((free - level) / (2 * np.pi))
 
     def breaches(self, problem: Any, setting: Array) -> Iterator[tuple[str, Array]]:
         off = np.abs(np.exp(1j * setting) - np.exp(1j * self.nearest(problem, setting))) > SLACK

@@ -24,7 +24,7 @@ class Quantised(Discrete):
     name = "phase_bits"
     keywords = QuantisedKeywords
 
-    continuous: Surface
+    inner: Surface
 
     @classmethod
     def over(cls, surface: Surface, problem: Any) -> Surface:
@@ -34,7 +34,7 @@ class Quantised(Discrete):
         return {self.name}
 
     def coefficients(self, xp: Any, problem: Any, setting: Tensor) -> Tensor:
-        return self.continuous.coefficients(xp, problem, setting)
+        return self.inner.coefficients(xp, problem, setting)
 
     def levels(self, problem: Any) -> Array:
         return np.arange(2**problem.phase_bits) * (2 * np.pi / 2**problem.phase_bits)

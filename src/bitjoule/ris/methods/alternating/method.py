@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
-from bitjoule.ris.draws import random_phases
+from bitjoule.ris.draws import random_setting
 from bitjoule.ris.problem import Problem
 
 _AFFORDABLE = 4 * 10**9  # entries times rounds: about half a minute for a sample
@@ -25,9 +25,9 @@ class _Alternating(Method):
         from bitjoule.compiled.control import new_control
         from bitjoule.ris.methods.alternating.rounds import Schedule, alternate, new_turns
 
-        count, links, phases = len(problem), problem.links(), random_phases(problem, run.seed)
+        count, links, phases = len(problem), problem.links(), random_setting(problem, run.seed)
         turns = new_turns(
-            problem.users, problem.elements, problem.antennas, links.incident.shape[-1]
+            problem.users, problem.elements, problem.antennas, links.incident.shape[1]
         )
         usual = np.clip(_AFFORDABLE // problem.entries, 5000, 10**6) // (10 if phase_steps else 1)
         rounds = self.iterations or int(usual)

@@ -123,8 +123,6 @@ class _Trained(Method):
             for each in self.checkpoints
             if run.history
         ]
-        variables = (
-            in_watts(problem, precoder),
-            problem.snap(np.nan_to_num(phases, posinf=0, neginf=0).astype(float)),
-        )
+        phases = problem.snap(np.nan_to_num(phases, posinf=0, neginf=0).astype(float))
+        variables = in_watts(problem, precoder, phases)
         return Answer(variables, self.status, history=np.nan_to_num(history).T if history else None)

@@ -50,7 +50,7 @@ def _design(layers: neural.Layers, scales: Any, links: Links) -> tuple[Any, Any]
 
 def _rate(layers: neural.Layers, scales: Any, links: Links) -> Any:
     precoder, phases = _design(layers, scales, links)
-    channel = model.channel(links.incident, links.reflected, links.direct, jnp.exp(1j * phases))
+    channel = model.channel(links.incident, links.reflected * jnp.exp(1j * phases), links.direct)
     others = off_diagonal(len(links.weights)).astype(np.float32)
     return links.weights @ jnp.log1p(model.sinr(model.squared(channel @ precoder), 1.0, others))
 

@@ -83,7 +83,7 @@ def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float
         np.ones(count, bool),
     )
     surface = new_surface(
-        problem.users, elements, antennas, links.incident.shape[-1], float, loss_law(problem)
+        problem.users, elements, antennas, links.incident.shape[1], float, loss_law(problem)
     )
     sampled, length = new_sampled(surface, antennas, draws, states is not None)
     states = states or new_states(np.zeros(0), np.zeros(0, complex), 0)

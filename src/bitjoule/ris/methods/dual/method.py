@@ -8,9 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
-from bitjoule.core.warm_starts import no_worse_than_start
 from bitjoule.fields import Array
-from bitjoule.ris.objectives.energy_efficiency import EnergyEfficiency, fixed_draw
+from bitjoule.ris.methods.optimiser import as_direct_link, optimise
 from bitjoule.ris.problem import Problem
 
 _HONOURED = frozenset({"phase_bits", "states", "min_amplitude", "csi_error", "energy-efficiency"})
@@ -57,6 +56,13 @@ class Dual(Method):
         self.replace(starts=1, steps=1)(problem[:1], Run(0, np.zeros(1, np.int64)))
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
+        return optimise(self._search, problem, run)
+
+    def for_setting(self, problem: Problem, run: Run, setting: Array) -> Answer:
+        """The best precoder for a surface that stays as it is."""
+        return as_direct_link(self._search, problem, run, setting)
+
+    def _search(self, problem: Problem, run: Run) -> Answer:
         starts = self._effort(problem)[0] if run.start is None else self.starts or 2
         if "csi_error" in problem.demands():
             from bitjoule.ris.methods.dual.hedging import hedge
@@ -66,15 +72,7 @@ class Dual(Method):
             from bitjoule.ris.methods.dual.search import search
 
             answer = search(problem, run, starts, self.steps, self.tol, problem.users)
-        return no_worse_than_start(problem, run, answer)
-
-    def for_phases(self, problem: Problem, run: Run, phases: Array) -> Answer:
-        """The best precoder for a surface that stays as it is: a direct link, that is."""
-        direct = problem.without_surface()._with(direct=problem.channel(phases))
-        if isinstance(problem.goal, EnergyEfficiency):  # the elements still draw their power
-            direct = direct._with(p_circuit=fixed_draw(problem))
-        answer = self(direct, run)
-        return answer._replace(variables=(answer.variables[0], phases))
+        return answer
 
 
 @functools.cache

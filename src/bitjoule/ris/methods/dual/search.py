@@ -106,7 +106,7 @@ def search(
     history = new_control(run.stop, count, (163 * starts + 4 * steps) * run.history)
     control = history if states is None else new_control(run.stop, count, 0)
     for dtype in (np.float32, np.float64):  # the first pass leaves out samples of very high SNR
-        sizes = users, elements, antennas, links.incident.shape[-1], starts, dtype
+        sizes = users, elements, antennas, links.incident.shape[1], starts, dtype
         small = problem.entries < 10**5
         model, climber, state = (
             _kept_workspace(threading.get_ident(), *sizes) if small else _workspace(*sizes)

@@ -1,12 +1,4 @@
-"""Free numbers for a surface and a precoder.
-
-At high SNR a plain precoder must follow every move of the phases to many digits, or its users
-interfere, and a climb crawls. So its main part is the MMSE beams of the channel at hand:
-
-    W ∝ unit columns of Cᴴ (I + diag(q) C Cᴴ)⁻¹ · diag(amplitudes) + free
-
-That form holds the optimum of every objective that rises with the rates. `free` holds the rest.
-"""
+"""Free numbers for a surface and a precoder, and where to start them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,168 +7,202 @@ import numpy as np
 
 from bitjoule.core.design import Tensor
 from bitjoule.fields import Array
-from bitjoule.general.algebra import inverse
-from bitjoule.general.coordinates import Blocks, Coordinates, backoff_for, share_of
+from bitjoule.general.coordinates import Blocks, Coordinates
+from bitjoule.parts.rate_floor import least_rates
 from bitjoule.ris.design import Design
+from bitjoule.ris.methods.general import beams
 from bitjoule.ris.model import squared
 from bitjoule.ris.problem import Problem
+from bitjoule.shares import backoff_for
 
 _NEARLY_ALL = 0.9  # at the budget itself the slope is 0, and the power could never back off
 
 
-def _unit(xp: Any, array: Tensor, axis: int | tuple[int, ...]) -> Tensor:
-    return array / xp.sqrt(squared(array).sum(axis, keepdims=True) + 1e-200)
+def _surface(xp: Any, problem: Problem, free: Tensor) -> Design:
+    """A design that still lacks its precoder."""
+    return problem.relaxed_design(xp, None, problem.hardware.setting(xp, problem, free))
 
 
-def mmse_beams(xp: Any, channel: Tensor, uplink: Tensor) -> Tensor:
-    """(…, M, K), for channels scaled to unit noise and uplink powers (…, K)."""
-    users, antennas = channel.shape[-2:]
-    matched, loaded = channel.conj().swapaxes(-1, -2), uplink[..., None] * channel
-    if users <= antennas:
-        return _unit(xp, matched @ inverse(xp, np.eye(users) + loaded @ matched), -2)
-    return _unit(xp, inverse(xp, np.eye(antennas) + matched @ loaded) @ matched, -2)
+def _modes(problem: Problem, free: Array) -> tuple[Array, Array]:
+    """Each stream's SNR for a watt (starts, F, K, D), and its combiner, on its user's own modes."""
+    rows = beams.white_rows(_surface(np, problem, free))
+    if problem.shape.user_antennas == 1:
+        return squared(rows).sum(-1), np.zeros((len(free), 0))
+    left, strengths, _ = np.linalg.svd(rows, full_matrices=False)
+    streams = problem.shape.streams
+    return strengths[..., :streams] ** 2, left[..., :streams].conj().swapaxes(-1, -2)
+
+
+def _needy(problem: Problem) -> Array:
+    """(K·D,): the streams that every start must serve."""
+    users = (least_rates(np, problem)[0] > 0) | (problem.goal.serves_all & (problem.weights > 0))
+    return (users[:, None] & (np.arange(problem.shape.streams) == 0)).ravel()
+
+
+def _favour(problem: Problem, free: Array, streams: Array) -> Array:
+    """On a passive surface, phases that nearly maximise the gain of one stream's user."""
+    if "phases" not in problem.VARIABLES:
+        return free
+    incident, reflected = (part[0] for part in problem.link.paths(problem))
+    direct, shape, phases = problem.direct.reshape(-1, problem.antennas), problem.shape, free.copy()
+    for angles, stream in zip(phases, streams, strict=True):
+        row = (shape.carriers // 2 * shape.users + stream // shape.streams) * shape.user_antennas
+        paths = reflected[row, :, None] * incident[row * len(incident) // shape.rows]
+        for _ in range(3):
+            angles[:] = -np.angle(paths @ (direct[row] + np.exp(1j * angles) @ paths).conj())
+    return phases
 
 
 @dataclass(frozen=True)
 class Beams(Coordinates):
-    """`held` marks the elements that stay as they are; `tilt` sets q apart from amplitudes²."""
+    """`held` marks the surface's numbers that stay as they are."""
 
     def sizes(self, problem: Problem) -> dict[str, int]:
-        return {
-            "phases": problem.elements,
-            "held": problem.elements,
-            "amplitudes": problem.users,
-            "tilt": problem.users,
-            "free": 2 * problem.antennas * problem.users,
-            "backoff": 1,
-        }
+        size = problem.hardware.free_size(problem)
+        return {"surface": size, "held": size if self._holds(problem) else 0} | beams.block_sizes(
+            problem
+        )
+
+    def _holds(self, problem: Problem) -> bool:
+        return problem.hardware.is_discrete
 
     def design(self, xp: Any, problem: Problem, point: Blocks) -> Design:
-        surface = problem.relaxed_design(xp, None, point["phases"])
-        amplitudes = _unit(xp, point["amplitudes"], -1)
-        power = problem.power * share_of(xp, point["backoff"])
-        channel = surface.channel * xp.sqrt(power / problem.noise)[..., None]
-        uplink = _unit(xp, amplitudes * xp.exp(point["tilt"]), -1) ** 2
-        free = point["free"].reshape(-1, 2, problem.antennas, problem.users)
-        beams = mmse_beams(xp, channel, uplink) * amplitudes[:, None] + free[:, 0] + 1j * free[:, 1]
-        precoder = _unit(xp, beams, (1, 2)) * xp.sqrt(power)[..., None]
-        design = Design(problem, xp, precoder, point["phases"])
-        design.coefficients, design.channel = surface.coefficients, surface.channel
-        return design
-
-    def _snr(self, problem: Problem, phases: Array) -> Array:
-        """(starts, K): each user's, if it had the whole budget."""
-        channel = problem.relaxed_design(np, None, phases).channel
-        return squared(channel).sum(-1) * problem.power / problem.noise
+        surface = _surface(xp, problem, point["surface"])
+        return surface.with_precoder(beams.precoder(surface, point))
 
     def strides(self, problem: Problem, point: Blocks) -> Blocks:
-        snr = self._snr(problem, point["phases"]) * share_of(np, point["backoff"])
+        gains = _modes(problem, point["surface"])[0].max((2, 3)).mean(1, keepdims=True)
+        snr = gains * beams.transmit_power(np, problem, point["backoff"]) / problem.shape.carriers
+        loose = 1 - point["held"] if self._holds(problem) else 1
         return {
-            "phases": 2.0 * problem.elements * (1 - point["held"]),
-            "held": np.zeros(1),
-            "amplitudes": np.ones(1),
-            "tilt": np.full(1, 4.0),
-            "free": 1 / (1 + snr.max(1, keepdims=True)),
-            "backoff": np.full(1, 0.0 if problem.spends_all() else 10.0),
+            "surface": loose * 2.0 * problem.elements / (problem.group or 1),
+            "held": 0,
+            "amplitudes": 1,
+            "tilt": 4 * problem.shape.carriers,
+            "combiners": 4 * problem.shape.carriers,
+            "prices": 10,
+            "free": 1 / (1 + snr),
+            "backoff": 0 if problem.spends_all() else 10,
         }
 
     def _point(
-        self, problem: Problem, rng: np.random.Generator, phases: Array, served: Array
+        self, problem: Problem, rng: np.random.Generator, free: Array, served: Array
     ) -> Blocks:
-        count, backoff = len(phases), np.zeros((len(phases), 1))
+        count, backoff = len(free), np.zeros((len(free), 1))
         if not problem.spends_all():
-            backoff += backoff_for(_NEARLY_ALL * 1e-3 ** (rng.random((count, 1)) ** 3))
-        size = 0.01 / np.sqrt(1 + self._snr(problem, phases).max(1, keepdims=True))
+            share = _NEARLY_ALL * (
+                1 if problem.goal.spends_all else 1e-3 ** (rng.random((count, 1)) ** 3)
+            )
+            backoff += backoff_for(share / problem.headroom())
+        gains, combiners = _modes(problem, free)
+        snr = gains.max((1, 2, 3))[:, None] * beams.transmit_power(np, problem, backoff)
+        amplitudes = np.tile(served | _needy(problem), problem.shape.carriers) * 1.0
         return {
-            "phases": phases,
-            "held": np.zeros(1),
-            "amplitudes": _unit(np, served * 1.0, 1),
-            "tilt": np.zeros(1),
-            "free": size * rng.normal(size=(count, self.sizes(problem)["free"])),
+            "surface": free,
+            "held": 0,
+            "amplitudes": beams.unit(np, amplitudes, 1),
+            "tilt": 0,
+            "combiners": beams.as_block(combiners),
+            "prices": 0,
+            "free": rng.normal(size=(count, self.sizes(problem)["free"])) * 0.01 / np.sqrt(1 + snr),
             "backoff": backoff,
         }
 
-    def _favour(self, problem: Problem, phases: Array, users: Array) -> Array:
-        """Phases that nearly maximise one user's gain in each start."""
-        incident, reflected = (part[0] for part in problem.link.paths(problem))
-        for row, user in zip(phases, users, strict=True):
-            paths = reflected[user, :, None] * incident[..., user % incident.shape[-1]]
-            for _ in range(3):
-                row[:] = -np.angle(paths @ (problem.direct[user] + np.exp(1j * row) @ paths).conj())
-        return phases
+    def _random(self, problem: Problem, rng: np.random.Generator, count: int) -> Array:
+        relaxed = problem.hardware.continuous(problem).hardware
+        return relaxed.completed(problem, relaxed.random(problem, rng, count))
 
     def draw(self, problem: Problem, rng: np.random.Generator, numbers: range) -> Blocks:
-        """Optima differ in which users are served, and in whom the surface favours."""
-        count, users, number = len(numbers), problem.users, np.array(numbers)
-        streams = min(users, problem.antennas)
-        phases = rng.uniform(0, 2 * np.pi, (count, problem.elements))
-        usual = np.array([streams, users, (streams + 1) // 2, 1, streams, (3 * streams + 3) // 4])
-        size = np.where(number < 6, usual[number % 6], rng.integers(1, 2 * streams + 1, count))
-        size = np.where((number >= 6) & (size > streams), streams, size)
-        promise = problem.weights * np.log1p(self._snr(problem, phases).mean(0) / streams)
-        chance = np.minimum(0.1 * number, 1)[:, None] * rng.gumbel(size=(count, users))
+        """Optima differ in which streams are served, and in whom the surface favours."""
+        count, number, free = (
+            len(numbers),
+            np.array(numbers),
+            self._random(problem, rng, len(numbers)),
+        )
+        slots = problem.users * problem.shape.streams
+        most = min(slots, problem.antennas)
+        usual = np.array([most, slots, (most + 1) // 2, 1, most, (3 * most + 3) // 4])
+        size = np.where(
+            number < 6, usual[number % 6], rng.integers(1, 2 * most + 1, count).clip(1, most)
+        )
+        snr = _modes(problem, free)[0].mean((0, 1)) * problem.unit_power() / most
+        promise = (problem.weights[:, None] * np.log1p(snr / problem.shape.carriers)).ravel()
+        chance = np.minimum(0.1 * number, 1)[:, None] * rng.gumbel(size=(count, slots))
         order = np.argsort(-np.log(promise + 1e-200) - chance, 1)
-        served = np.argsort(order, 1) < size[:, None]
-        favoured = self._favour(problem, phases.copy(), order[:, 0]) + (phases - np.pi) / 3
-        return self._point(problem, rng, np.where(number[:, None] % 2, phases, favoured), served)
+        favoured = _favour(problem, free, order[:, 0])
+        free = np.where(number[:, None] % 2, free, self._shaken(problem, rng, favoured))
+        return self._point(problem, rng, free, np.argsort(order, 1) < size[:, None])
+
+    def _shaken(self, problem: Problem, rng: np.random.Generator, free: Array) -> Array:
+        reach = 1.0 if "phases" in problem.VARIABLES else 0.5 / np.sqrt(problem.group or 1)
+        return free + reach * rng.uniform(-1, 1, free.shape)
 
     def vary(self, problem: Problem, rng: np.random.Generator, point: Blocks) -> Blocks:
-        """Add, drop or swap a user, or keep the users and turn the surface anew."""
-        sent = squared(self.design(np, problem, point).precoder).sum(1)
-        served, phases = sent > 0.02 * sent.max(1, keepdims=True), point["phases"].copy()
-        for row, angles in zip(served, phases, strict=True):
+        """Add, drop or swap a stream, or keep the streams and turn the surface anew."""
+        sent = squared(self.design(np, problem, point).beams).sum((1, 2))
+        served, free = sent > 0.02 * sent.max(1, keepdims=True), point["surface"].copy()
+        for row, numbers, fresh in zip(
+            served, free, self._random(problem, rng, len(free)), strict=True
+        ):
             move, on, off = rng.random(), np.flatnonzero(row), np.flatnonzero(~row)
-            if move < 0.35 or not len(on):
-                angles[:] = rng.uniform(0, 2 * np.pi, len(angles))
-                if len(on):
-                    self._favour(problem, angles[None], rng.choice(on, 1))
-            elif len(off) and move < 0.85:
+            spare = np.flatnonzero(row & ~_needy(problem))
+            if move < 0.35 or not len(spare) + len(off):
+                numbers[:] = _favour(problem, fresh[None], rng.choice(on if len(on) else off, 1))[0]
+            elif len(off) and (move < 0.85 or not len(spare)):
                 row[rng.choice(off)] = True
-                row[rng.choice(on)] = move < 0.55 and len(on) < problem.antennas
+                if len(spare):
+                    row[rng.choice(spare)] = move < 0.55 and len(on) < problem.antennas
             else:
-                row[rng.choice(on)] = len(on) == 1
-        phases += rng.uniform(-1, 1, phases.shape)
-        return self._point(problem, rng, phases, served | ~served.any(1, keepdims=True))
+                row[rng.choice(spare)] = len(on) == 1
+        served |= ~served.any(1, keepdims=True)
+        return self._point(problem, rng, self._shaken(problem, rng, free), served)
 
     def locate(self, problem: Problem, *variables: Array) -> Blocks:
-        precoder, phases = variables
-        share = squared(precoder).sum((1, 2))[:, None] / max(float(problem.power), 1e-300)
-        unit = _unit(np, precoder, (1, 2))
-        point = {
-            "phases": phases,
-            "held": np.zeros_like(phases),
-            "amplitudes": np.linalg.norm(unit, axis=1),
-            "tilt": np.zeros((1, problem.users)),
-            "free": np.zeros((1, self.sizes(problem)["free"])),
-            "backoff": backoff_for(np.ones((1, 1)) if problem.spends_all() else share),
+        design = problem.relaxed_design(np, *variables)
+        free, unit = (
+            problem.hardware.free(problem, design.setting),
+            beams.unit(np, design.beams, (1, 2, 3)),
+        )
+        share = design.sent[:, None] / (problem.unit_power() * problem.headroom() + 1e-300)
+        point = {name: np.zeros((1, size)) for name, size in self.sizes(problem).items()} | {
+            "surface": free,
+            "amplitudes": np.linalg.norm(unit, axis=2).reshape(1, -1),
+            "combiners": beams.as_block(_modes(problem, free)[1]),
+            "backoff": backoff_for(
+                np.ones((1, 1)) if problem.spends_all() else np.minimum(share, 0.999)
+            ),
         }
-        main = _unit(np, self.design(np, problem, point).precoder, (1, 2))
+        main = beams.unit(np, self.design(np, problem, point).beams, (1, 2, 3))
         # A stream's common phase is free, so take the one that leaves least to `free`.
-        rest = unit * np.exp(1j * np.angle((unit.conj() * main).sum(1)))[:, None] - main
-        return point | {"free": np.stack([rest.real, rest.imag], 1).reshape(1, -1)}
+        turns = np.exp(1j * np.angle((unit.conj() * main).sum(2, keepdims=True)))
+        return point | {"free": beams.as_block(unit * turns - main)}
 
     def settle(self, problem: Problem, point: Blocks) -> Blocks | None:
-        """Hold the third of the free elements that lie nearest to a level, at that level."""
-        held = point["held"] > 0
-        if problem.levels() is None or held.all():
+        """Hold the third of the loose numbers that lie nearest to an allowed value, at that value."""
+        if not problem.hardware.is_discrete:
             return None
-        nearest = problem.snap(point["phases"])
-        distance = np.where(
-            held, np.inf, np.abs(np.exp(1j * nearest) - np.exp(1j * point["phases"]))
-        )
-        count = max((~held[0]).sum() // 3, -(-problem.elements // 32))
-        held |= np.argsort(np.argsort(distance, 1), 1) < count
-        return point | {"phases": np.where(held, nearest, point["phases"]), "held": held * 1.0}
+        rounded = problem.hardware.rounded(problem, point["surface"])
+        loose = (point["held"] == 0) & ~np.isnan(rounded)
+        if not loose.any():
+            return None
+        distance = np.where(loose, np.abs(rounded - point["surface"]), np.inf)
+        count = max(loose[0].sum() // 3, -(-problem.elements // 32))
+        chosen = loose & (np.argsort(np.argsort(distance, 1), 1) < count)
+        surface = np.where(chosen, rounded, point["surface"])
+        return point | {"surface": surface, "held": point["held"] + chosen}
 
 
 @dataclass(frozen=True)
 class HeldSurface(Beams):
-    """The precoder alone, for the phases in the problem's extras."""
+    """The precoder alone, for the surface whose free numbers are in the problem's extras."""
 
-    EXTRA = "bitjoule_phases"
+    EXTRA = "bitjoule_surface"
+
+    def _holds(self, problem: Problem) -> bool:
+        return True
 
     def _point(
-        self, problem: Problem, rng: np.random.Generator, phases: Array, served: Array
+        self, problem: Problem, rng: np.random.Generator, free: Array, served: Array
     ) -> Blocks:
-        held = np.broadcast_to(problem.extras[self.EXTRA], phases.shape)
-        return super()._point(problem, rng, held, served) | {"held": np.ones(1)}
+        held = np.broadcast_to(problem.extras[self.EXTRA], free.shape)
+        return super()._point(problem, rng, held, served) | {"held": 1}

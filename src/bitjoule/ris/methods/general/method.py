@@ -7,7 +7,9 @@ from bitjoule.core.method import Answer, Run
 from bitjoule.fields import Array
 from bitjoule.general.coordinates import Coordinates
 from bitjoule.general.method import BaseGeneral
+from bitjoule.ris.fitting import within_budgets
 from bitjoule.ris.methods.general.coordinates import Beams, HeldSurface
+from bitjoule.ris.methods.optimiser import as_direct_link, optimise
 from bitjoule.ris.problem import Problem
 
 
@@ -28,13 +30,20 @@ class General(BaseGeneral):
     coordinates: ClassVar[Coordinates] = Beams()
     refuses: ClassVar[frozenset[str]] = frozenset({"csi_error"})
 
-    def __call__(self, problem: Problem, run: Run) -> Answer:  # type: ignore[override]
-        answer = super().__call__(problem, run)
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        return optimise(self._search, problem, run)
+
+    def for_setting(self, problem: Problem, run: Run, setting: Array) -> Answer:
+        """The best precoder for a surface that stays as it is."""
+        if problem.hardware.is_linear and not problem.has_own_parts():
+            return as_direct_link(self._search, problem, run, setting)
+        held = {HeldSurface.EXTRA: problem.hardware.free(problem, setting)}
+        return self._search(problem[:]._with(extras=problem[:].extras | held), run, HeldSurface())
+
+    def _search(self, problem: Problem, run: Run, coordinates: Coordinates | None = None) -> Answer:
+        answer = self.climb(problem, run, coordinates or self.coordinates)
         if run.stop[0]:
             return answer
-        return answer._replace(variables=(answer.variables[0], problem.snap(answer.variables[1])))
-
-    def for_phases(self, problem: Problem, run: Run, phases: Array) -> Answer:
-        """The best precoder for a surface that stays as it is."""
-        held = problem[:]._with(extras=problem[:].extras | {HeldSurface.EXTRA: phases})
-        return self.climb(held, run, HeldSurface())
+        precoder, setting = answer.variables
+        design = problem.design(precoder, problem.hardware.allowed(problem, setting))
+        return answer._replace(variables=within_budgets(design).variables)

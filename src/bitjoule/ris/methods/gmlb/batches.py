@@ -13,7 +13,7 @@ from bitjoule.core.seeds import generator
 from bitjoule.general.batching import each_sample, filled_up
 from bitjoule.general.tracing import Data, Skeleton, data_of
 from bitjoule.precision import full_precision
-from bitjoule.ris.draws import random_phases
+from bitjoule.ris.draws import random_free
 from bitjoule.ris.methods.gmlb.meta import Settings, State, begin, epoch
 from bitjoule.ris.methods.learning import single_precision
 from bitjoule.ris.problem import Problem
@@ -80,7 +80,7 @@ def learn(
     numbers = filled_up(problem.first + np.arange(count), size)
     rngs = (generator(run.seed, "networks", number) for number in numbers)
     seeds = np.array([rng.integers(2**32, size=2, dtype=np.uint32) for rng in rngs])
-    start = filled_up(random_phases(problem, run.seed).astype(np.float32), size)
+    start = filled_up(random_free(problem, run.seed).astype(np.float32), size)
     seen = problem if problem.demands() else single_precision(problem)  # others depend on units
     program = Skeleton.of(seen), settings, jax.device_put(data_of(seen, size))
     with _compiling:

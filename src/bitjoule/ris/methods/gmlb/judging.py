@@ -25,13 +25,13 @@ class Judge(NamedTuple):
 
     @classmethod
     def at(cls, start: Design) -> "Judge":
-        goal, scales = start.problem.goal, slack_scales(start)[0]
+        goal, scales = start.problem.goal, slack_scales(start, start.problem.floors)[0]
         size = jnp.nan_to_num(start.weights[0] @ start.rates[0]) + 1e-30
         factor = size / (jnp.nan_to_num(goal.scale(start)[0]) + 1e-30)
         return cls(size, -factor if goal.less_is_better else factor, scales, jnp.zeros_like(scales))
 
     def _slack(self, design: Design) -> Tensor:
-        return slacks(design)[0] / self.scales - _MARGIN
+        return slacks(design, design.problem.floors)[0] / self.scales - _MARGIN
 
     def _prices(self, design: Design) -> Tensor:
         return jnp.maximum(self.multipliers - _PENALTY * self._slack(design), 0)

@@ -13,6 +13,11 @@ from bitjoule.fields import Array
 from bitjoule.ris.methods.learning import in_watts
 from bitjoule.ris.problem import Problem
 
+_REDUCIBLE = frozenset(
+    {"min_amplitude", "min_rate", "min_sinr"}
+    | {"energy-efficiency", "max-min", "proportional-fair", "least-power"}
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class GMLB(Method):
@@ -56,7 +61,12 @@ class GMLB(Method):
     def _numbers(self, problem: Problem) -> int:
         """Roughly how many numbers an epoch touches for one sample."""
         return (
-            self.hidden * (2 * problem.elements + 4 * problem.users + problem.antennas)
+            self.hidden
+            * (
+                2 * problem.hardware.free_size(problem)
+                + 4 * problem.users
+                + problem.antennas * problem.shape.carriers
+            )
             + 2 * problem.entries
         )
 
@@ -64,7 +74,8 @@ class GMLB(Method):
         return self.network_power
 
     def ignores(self, problem: Problem) -> Set[str]:
-        return problem.demands() & self.refuses
+        switched = {"star_mode"} if problem.star_mode == "switch" else set()
+        return problem.demands() & self.refuses | switched
 
     def accept(self, problem: Problem) -> Problem:
         if self._numbers(problem) > 10**9:
@@ -93,12 +104,13 @@ class GMLB(Method):
         answer = batches.learn(
             settings, problem, run, self.chunk(problem), self.epochs, stretch, self.patience
         )
-        phases = problem.snap(answer.variables[1])
-        precoder = self._precoder(problem, answer.variables[0], phases)
-        return answer._replace(variables=(precoder, phases))
+        setting = problem.hardware.setting(np, problem, answer.variables[1])
+        setting = problem.hardware.allowed(problem, setting)
+        precoder = self._precoder(problem, answer.variables[0], setting)
+        return answer._replace(variables=in_watts(problem, precoder, setting))
 
-    def _precoder(self, problem: Problem, answer: Array, phases: Array) -> Array:
-        return in_watts(problem, answer)
+    def _precoder(self, problem: Problem, answer: Array, setting: Array) -> Array:
+        return answer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,16 +143,18 @@ class DualGMLB(GMLB):
 
     name: ClassVar[str] = "gmlb-dual"
     form: ClassVar[str] = "Reduced"
-    # Users' functions read the precoder, which drops out here.
-    refuses: ClassVar[frozenset[str]] = GMLB.refuses | {"own-objective", "constraints"}
 
     epochs: int = option(300, 1, 10**7)
     bf_rate: float = option(3e-3, 1e-12, 1e6)
     theta_rate: float = option(3e-3, 1e-12, 1e6)
 
-    def _precoder(self, problem: Problem, answer: Array, phases: Array) -> Array:
+    def ignores(self, problem: Problem) -> Set[str]:
+        """Whatever is not a function of the rates and the watts of single-antenna users."""
+        return problem.demands() - _REDUCIBLE
+
+    def _precoder(self, problem: Problem, answer: Array, setting: Array) -> Array:
         from bitjoule.ris.kernels.precoding import precoder_for
 
-        return in_watts(
-            problem, precoder_for(problem, problem.links(), phases, np.abs(answer, dtype=float))
-        )
+        root = math.sqrt(problem.headroom())
+        amplitudes = np.abs(answer, dtype=float) * root
+        return precoder_for(problem, problem.links(), setting, amplitudes) / root
