@@ -41,7 +41,7 @@ class Result(result.Result):
         phases = arrays.setdefault("phases", np.zeros((*arrays["value"].shape, 0)))
         arrays.setdefault("spent", model.squared(arrays["precoder"]).sum((-2, -1)))
         law = settings["problem"]
-        if "states" not in law:  # their amplitudes are not in the file
+        if "states" not in law or not phases.size:  # their amplitudes are not in the file
             lift = (np.sin(phases - law.get("phase_offset", 0)) + 1) / 2
             amplitude = model.amplitude(lift, law.get("min_amplitude", 1), law.get("steepness", 1))
             arrays["coefficients"] = amplitude * np.exp(1j * phases)
