@@ -32,7 +32,7 @@ _GAINS = (
 
 
 class NetworkKeywords(Keywords):
-    gains: Numbers = keyword(Field("rt", hint=_GAINS, help="'H[r,t]': receiver and transmitter."))
+    gains: Numbers = keyword(Field("rt", hint=_GAINS, help='"H[r,t]": receiver and transmitter.'))
     mu: Numbers = keyword(Field("t", default=4, help="Watts drawn per watt sent."))
     p_circuit: Quantity = keyword(
         Field("t", unit="W", default=1, help="Fixed power drawn by each link.")
@@ -87,7 +87,7 @@ class Problem(
     CONSTRAINTS = CONSTRAINTS
     MODELS = (SelfInterference,)
     VARIABLES: ClassVar[dict[str, Field]] = {
-        "power": Field("t", unit="W", low=-1e30, help="'p[t]', in watts.")
+        "power": Field("t", unit="W", low=-1e30, help='"p[t]", in watts.')
     }
 
     def __post_init__(self) -> None:

@@ -11,7 +11,7 @@ from bitjoule.errors import InputError
 from bitjoule.fields import Field, ShapeError
 
 LETTERS = {"carriers": "f", "user_antennas": "Rd"}
-_PRECODER = Field("mk", "complex", widest="fmkd", help="'W[m,k]'.")
+_PRECODER = Field("mk", "complex", widest="fmkd", help='"W[m,k]".')
 
 
 def declared(keywords: Mapping[str, Any]) -> str:

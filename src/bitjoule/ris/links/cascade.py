@@ -13,7 +13,7 @@ from bitjoule.ris.links.link import Link
 
 class CascadeKeywords(Keywords):
     cascade: Numbers = keyword(
-        Field("nmk", "complex", widest="fnmkR", help="'A[n,m,k]', in place of the two links.")
+        Field("nmk", "complex", widest="fnmkR", help='"A[n,m,k]", in place of the two links.')
     )
 
 

@@ -17,7 +17,7 @@ from bitjoule.shapes import off_diagonal
 
 
 class LinkKeywords(Keywords):
-    direct: Numbers = keyword(Field("km", "complex", widest="fkRm", help="'conj(h_dk)[m,k]'."))
+    direct: Numbers = keyword(Field("km", "complex", widest="fkRm", help='"conj(h_dk)[m,k]".'))
     noise: Quantity = keyword(
         Field("k", unit="W", low=1e-40, help="Like -90dBm; or one for each user, between commas.")
     )

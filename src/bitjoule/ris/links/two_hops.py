@@ -10,8 +10,8 @@ from bitjoule.ris.links.link import Link
 
 
 class TwoHopsKeywords(Keywords):
-    bs_ris: Numbers = keyword(Field("nm", "complex", widest="fnm", help="'G[n,m]'."))
-    ris_user: Numbers = keyword(Field("kn", "complex", widest="fkRn", help="'conj(h_rk)[n,k]'."))
+    bs_ris: Numbers = keyword(Field("nm", "complex", widest="fnm", help='"G[n,m]".'))
+    ris_user: Numbers = keyword(Field("kn", "complex", widest="fkRn", help='"conj(h_rk)[n,k]".'))
 
 
 class TwoHops(Link):

@@ -15,7 +15,7 @@ TOLERANCE = 10 * SLACK  # of a product of coefficients
 
 
 def coefficient_field(axes: str) -> tuple[str, Field]:
-    return "coefficients", Field(axes, "complex", help="'Phi[n]', in place of the phases.")
+    return "coefficients", Field(axes, "complex", help='"Phi[n]", in place of the phases.')
 
 
 class ByCoefficients(Surface):

@@ -16,7 +16,12 @@ from bitjoule.ris.surfaces.surface import Surface
 
 class MeasuredKeywords(Keywords):
     states: Numbers = keyword(
-        Field("q", "complex", per_sample=False, help="A CSV table of an element's measured states.")
+        Field(
+            "q",
+            "complex",
+            per_sample=False,
+            help="A CSV or .xlsx table of an element's measured states.",
+        )
     )
 
 

@@ -36,7 +36,7 @@ class Surface(Part):
             low=-1e9,
             high=1e9,
             hint="Give angles in radians, such as angle(theta), or give these as coefficients.",
-            help="'theta[n]', in radians.",
+            help='"theta[n]", in radians.',
         ),
     )
     takes_cascade: ClassVar[bool] = True
