@@ -19,6 +19,10 @@ MethodLike = str | Method | Callable[[Any], Any]
 
 _CALL = re.compile(r"([\w-]+)\s*(?:\((.*)\))?", re.DOTALL)
 _POLICY = re.compile(r"(.*\.npz)(?:\((.*)\))?", re.DOTALL | re.IGNORECASE)
+# Quoted text, which stays as it is, or a number with a unit: 10MHz, -174dBm/Hz, 8x4.
+_QUANTITY = re.compile(
+    r"""(["']).*?\1|(?<![\w.])([-+]?[\d.]++(?:[eE][-+]?\d+)?+ ?(?!j\b)[^\W\d_][\w/]*)"""
+)
 _LOWER_CASE = {"true": True, "false": False, "none": None}
 
 
@@ -101,16 +105,21 @@ class Family:
 
 
 def parse_options(text: str) -> dict[str, Any]:
-    """Read "starts=8, tol=1e-4". Values are Python literals or bare words; nothing is run."""
+    """Read "starts=8, tol=1e-4". Values are literals, bare words or quantities; nothing is run."""
 
     def value(node: ast.expr) -> Any:
         if isinstance(node, ast.Name):
             return _LOWER_CASE.get(node.id.lower(), node.id)
+        if isinstance(node, ast.List):
+            return [value(each) for each in node.elts]
+        if isinstance(node, ast.Tuple):
+            return tuple(map(value, node.elts))
         return ast.literal_eval(node)
 
     try:
         underscored = re.sub(r"(?<=[a-z])-(?=[a-z][\w-]*\s*=)", "_", text[:1000])
-        call = ast.parse(f"_({underscored})", mode="eval").body
+        quoted = _QUANTITY.sub(lambda found: repr(found[2]) if found[2] else found[0], underscored)
+        call = ast.parse(f"_({quoted})", mode="eval").body
         plain = isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and len(text) <= 1000
         if (
             plain
