@@ -1,5 +1,7 @@
 """A RIS problem from a Sionna RT scene. Needs `pip install sionna-rt`, and LLVM 19 on a CPU."""
 
+import functools
+
 import drjit as dr
 import mitsuba as mi
 import numpy as np
@@ -22,8 +24,13 @@ def panel(rows, columns, pattern="iso"):
     return rt.PlanarArray(num_rows=rows, num_cols=columns, pattern=pattern, polarization="V")
 
 
-def trace(scene, source, source_array, ends, end_array, source_facing=0.0, ends_facing=0.0):
-    """The narrowband channel (antennas of all ends, antennas of the source)."""
+def trace(
+    scene, source, source_array, ends, end_array, source_facing=0.0, ends_facing=0.0, offsets=(0.0,)
+):
+    """The channel (carriers, ends, their antennas, source's antennas).
+
+    The carriers lie `offsets` hertz from the scene's frequency.
+    """
     scene.tx_array, scene.rx_array = source_array, end_array
     devices = [rt.Transmitter("source", position=source, orientation=[source_facing, 0, 0])]
     for i, end in enumerate(ends):
@@ -32,10 +39,11 @@ def trace(scene, source, source_array, ends, end_array, source_facing=0.0, ends_
         scene.add(device)
     paths = rt.PathSolver()(scene, max_depth=3, synthetic_array=True)
     # Normalised delays would drop each link's phase, which the surface must match to the others.
-    response = paths.cfr(frequencies=[0.0], normalize_delays=False, out_type="numpy")
+    response = paths.cfr(frequencies=list(offsets), normalize_delays=False, out_type="numpy")
     for device in devices:
         scene.remove(device.name)
-    return response.reshape(-1, source_array.num_ant)
+    by_antenna = response.reshape(len(ends), end_array.num_ant, source_array.num_ant, len(offsets))
+    return np.moveaxis(by_antenna, -1, 0)
 
 
 def facing_all(surface, others):
@@ -51,20 +59,42 @@ def facing_all(surface, others):
     return float(azimuths[gaps.argmax()] + gaps.max() / 2 - np.pi)  # its back to the widest gap
 
 
-def ris_problem(scene, station, surface, users, antennas=(1, 8), elements=(8, 8), **fields):
-    """Positions are in metres. The surface turns to face the station and the users.
+def ris_problem(
+    scene,
+    station,
+    surface,
+    users,
+    antennas=(1, 8),
+    elements=(8, 8),
+    user_antennas=None,
+    offsets=None,
+    **fields,
+):
+    """Positions are in metres, and arrays are (rows, columns). `offsets` lists carriers, in hertz
+    from the scene's frequency.
 
-    Each of its elements re-radiates like an isotropic antenna in front, and not at all behind.
+    The surface turns to face the station and the users. Each of its elements re-radiates like an
+    isotropic antenna in front, and not at all behind.
     """
     facing = facing_all(surface, [station, *users])
-    station_array, single = panel(*antennas), panel(1, 1)
+    station_array, user_array = panel(*antennas), panel(*user_antennas or (1, 1))
     surface_array = panel(*elements, pattern="front")
-    return bj.ris.Problem(
-        bs_ris=trace(scene, station, station_array, [surface], surface_array, ends_facing=facing),
-        ris_user=trace(scene, surface, surface_array, users, single, source_facing=facing),
-        direct=trace(scene, station, station_array, users, single),
-        **fields,
-    )
+    carriers = [0.0] if offsets is None else [float(each) for each in offsets]
+    link = functools.partial(trace, scene, offsets=carriers)
+    links = {
+        "bs_ris": link(station, station_array, [surface], surface_array, ends_facing=facing)[:, 0],
+        "ris_user": link(surface, surface_array, users, user_array, source_facing=facing),
+        "direct": link(station, station_array, users, user_array),
+    }
+    if user_antennas is None:
+        links |= {name: links[name][:, :, 0] for name in ("ris_user", "direct")}
+    else:
+        fields["user_antennas"] = user_array.num_ant
+    if offsets is None:
+        links = {name: array[0] for name, array in links.items()}
+    else:
+        fields["carriers"] = len(carriers)
+    return bj.ris.Problem(**links, **fields)
 
 
 if __name__ == "__main__":

@@ -22,13 +22,28 @@ def test_free_space_has_friis_gains_and_true_phases():
 
     elements = places(surface, 3, facing_all(surface, [station, *users]))
 
-    def friis(ends, sources):
+    def friis(ends, sources, frequency=1e9):
         distance = np.linalg.norm(np.asarray(ends)[:, None] - sources, axis=-1)
-        return wavelength / (4 * np.pi * distance) * np.exp(-2j * np.pi * distance / wavelength)
+        cycles = distance * frequency / 299_792_458
+        return wavelength / (4 * np.pi * distance) * np.exp(-2j * np.pi * cycles)
 
     assert problem.bs_ris == pytest.approx(friis(elements, places(station, 2)), rel=0.03)
     assert problem.ris_user == pytest.approx(friis(users, elements), rel=0.03)
     assert problem.direct == pytest.approx(friis(users, places(station, 2)), rel=0.03)
+
+    offsets = [-1e6, 0, 2e6]
+    wide = ris_problem(
+        scene, station, surface, users, (1, 2), (1, 3), (1, 2), offsets, power=1, noise=1e-12
+    )
+    assert (wide.carriers, wide.user_antennas) == (3, 2)
+    for f, offset in enumerate(offsets):
+        expected = friis(elements, places(station, 2), 1e9 + offset)
+        assert wide.bs_ris[f] == pytest.approx(expected, rel=0.03)
+        for k, user in enumerate(users):
+            expected = friis(places(user, 2), elements, 1e9 + offset)
+            assert wide.ris_user[f, k] == pytest.approx(expected, rel=0.03)
+            expected = friis(places(user, 2), places(station, 2), 1e9 + offset)
+            assert wide.direct[f, k] == pytest.approx(expected, rel=0.03)
 
 
 def test_the_surface_faces_everyone_and_sends_nothing_backwards():
@@ -39,4 +54,4 @@ def test_the_surface_faces_everyone_and_sends_nothing_backwards():
         facing_all([0, 0, 9], [[1, 1, 0], [-1, 1, 0], [0, -5, 0]])
     ends = [[0, 9, 0], [0, -9, 0]]
     heard = trace(rt.load_scene(), [0, 0, 0], panel(1, 1, "front"), ends, panel(1, 1), np.pi / 2)
-    assert heard.any(-1).tolist() == [True, False]
+    assert heard.any((0, 2, 3)).tolist() == [True, False]
