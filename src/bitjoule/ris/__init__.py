@@ -11,7 +11,9 @@ from bitjoule.ris.methods.gmlb.method import GMLB, GMML, DualGMLB, UnregulatedGM
 from bitjoule.ris.methods.random import Random
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
-from bitjoule.ris.scenarios import geometric, moving, rician
+from bitjoule.ris.scenarios.geometric import geometric
+from bitjoule.ris.scenarios.moving import moving
+from bitjoule.ris.scenarios.rician import rician
 
 __all__ = [
     "AO",
