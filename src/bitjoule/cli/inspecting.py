@@ -36,6 +36,7 @@ def inspect(
 
 
 def _record(entry: "Entry") -> dict[str, Any]:
+    from bitjoule.core.loading import channels
     from bitjoule.files.suggestions import suggest
 
     if entry.flaw:
@@ -47,7 +48,7 @@ def _record(entry: "Entry") -> dict[str, Any]:
     for kind in KINDS:
         job = loading(kind)
         fields = job.Problem.FIELDS
-        fitting = {name: suggest(entry, fields[name]) for name in job.CHANNELS}
+        fitting = {name: suggest(entry, fields[name]) for name in channels(job.Problem)}
         descriptions[kind] = {name: each for name, each in fitting.items() if each}
         if entry.members[-1].lower() in fields:
             named.append(kind)
@@ -81,12 +82,15 @@ def _lines(entry: "Entry", record: dict[str, Any]) -> list[str]:
 
 
 def _legend() -> str:
+    from bitjoule.core.loading import channels
     from bitjoule.files.description import noun
 
     meanings = []
     for kind in KINDS:
         job = loading(kind)
-        axes = dict.fromkeys("".join(job.Problem.FIELDS[name].axes for name in job.CHANNELS))
+        axes = dict.fromkeys(
+            "".join(job.Problem.FIELDS[name].axes for name in channels(job.Problem))
+        )
         words = ", ".join(f"{axis} for {noun(axis, job.VOCABULARY)}" for axis in axes)
         meanings.append(f"In {kind}: {words}.")
     return textwrap.fill(

@@ -204,7 +204,7 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
         problem, variables = loading(kind).load_answer(
             answer, problem, options.given(described), fields["sample_axis"]
         )
-        scored = api.evaluate(problem, *variables)
+        scored = api.evaluate(problem, **variables)
         record, text = describe_value(scored)
         record["from_file"] = settings_from_file(problem)
         verdict = "; ".join(scored.violations)

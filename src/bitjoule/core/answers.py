@@ -2,55 +2,47 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from bitjoule.core.problem import BaseProblem
+from bitjoule.core.result import Result
 from bitjoule.errors import InputError
-from bitjoule.fields import AXES
+from bitjoule.fields import AXES, Field
 from bitjoule.files.description import as_option, spell
-from bitjoule.files.read import read_contents
-from bitjoule.files.tables.labels import Vocabulary
 from bitjoule.files.variable import CutOffError
 
 
-class StoredAnswer(NamedTuple):
-    variables: list[Any]
-    method: str | None  # known only for a result that bitjoule saved
+def saved_result(path: Path, problem: BaseProblem) -> Result | None:
+    """None for a file that is no result of bitjoule's, which is then read like anyone's."""
+    try:
+        return problem.RESULT.load(path)
+    except CutOffError:
+        raise
+    except InputError:
+        return None
 
 
-def read_answer(
-    path: Path,
-    problem: BaseProblem,
-    described: Mapping[str, str],
-    sample_axis: str | None,
-    vocabulary: Vocabulary | None = None,
-) -> StoredAnswer:
-    """The problem's variables, from a saved result or from any file that holds them."""
-    fields = problem.VARIABLES
-    if not described:
-        try:
-            result = problem.RESULT.load(path)
-        except CutOffError:
-            raise
-        except InputError:
-            pass  # then it is read like anyone's file
-        else:
-            return StoredAnswer([getattr(result, name) for name in fields], result.method)
-    values = read_contents(
-        path,
-        fields,
-        described,
-        needed=list(fields)[:1],
-        sample_axis=sample_axis,
-        known=problem.answer_sizes(),
-        vocabulary=vocabulary,
-    ).values
+def variables_of(result: Result, fields: Mapping[str, Field], path: Path) -> dict[str, Any]:
+    """A result knows its sample axis, so another of its axes must never pass for that."""
+    variables = {name: getattr(result, name) for name in fields}
+    for name, array in variables.items():
+        if array is None or array.ndim - np.ndim(result.value) != len(fields[name].axes):
+            raise InputError(
+                f"{path} holds no {name} of shape {fields[name].layout()}, so it answers another "
+                "problem. Give the options that it was solved with."
+            )
+    return variables
+
+
+def check_complete(
+    values: Mapping[str, Any], fields: Mapping[str, Field], sizes: Mapping[str, int], path: Path
+) -> None:
+    """Only a variable with no entries may be missing."""
     for name, field in fields.items():
-        if name not in values and all(
-            problem.answer_sizes().get(AXES[axis][0]) for axis in field.axes
-        ):
+        if name not in values and all(sizes.get(AXES[axis][0], 1) for axis in field.axes):
             example = as_option(name, f"NAME[{spell(field.axes)}]")
             raise InputError(
                 f"{path} has no variable named {name}. Say which it is, like {example}."
             )
-    return StoredAnswer([values.get(name) for name in fields], None)

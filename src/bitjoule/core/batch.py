@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from bitjoule.core.extras import PREFIX, check_extras, select_extras, shared_extras
+from bitjoule.core.extras import check_extras, select_extras, shared_extras
 from bitjoule.core.keywords import NamedArrays
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Array, Field, as_numbers, match_axes, whole_number
+from bitjoule.files.extras import PREFIX
 from bitjoule.files.write import save_arrays
 
 
@@ -23,7 +24,10 @@ class Batch:
         extras: NamedArrays
     sizes: dict[str, int]
     first = 0  # where a slice starts in the batch that it was cut from; seeds follow it
-    source: Path | None = None  # the file that it was loaded from, which saving never replaces
+    source: Path | None = None  # the file that it was loaded from
+    inputs: tuple[
+        Path, ...
+    ] = ()  # that and any other file that was read, which saving never replaces
     from_file: tuple[str, ...] = ()  # the fields that came from there
     given: frozenset[str]  # the keywords that the user set, as against defaults
     _spread: frozenset[str]  # the fields in which one number stands for all users
@@ -137,7 +141,8 @@ class Batch:
             if not (needs in changes and changes[needs] is None):
                 kept[name] = value
         kept = {name: kept[name] for name in kept.keys() & self.relevant(kept | changes).keys()}
-        new = type(self)(**kept | changes)._with(first=self.first, source=self.source)
+        new = type(self)(**kept | changes)
+        new = new._with(first=self.first, source=self.source, inputs=self.inputs)
         if "extras" in changes or not self.extras:
             return new
         if self.samples:  # the extras may be all that still has a sample axis
@@ -206,7 +211,7 @@ class Batch:
             batched,
             self.FORMAT,
             record,
-            protect=self.source,
+            protect=self.inputs,
             format_version=self.format_version(),
         )
 

@@ -7,7 +7,6 @@ from typing import Any
 from bitjoule.errors import InputError
 from bitjoule.fields import LARGEST, Array, Field, as_numbers
 
-PREFIX = "extras_"  # of their names among a problem's arrays, and in files
 _NAME = re.compile(r"[A-Za-z]\w{0,49}", re.ASCII)  # MATLAB takes no other
 
 
@@ -33,6 +32,12 @@ def check_extras(given: Any, samples: int | None) -> dict[str, Array]:
             )
         extras[name] = array
     return extras
+
+
+def from_text(name: str, text: str, samples: int | None) -> Array:
+    """One quantity, or between commas a vector that all samples share."""
+    extras = check_extras({name: text}, None)
+    return (shared_extras(extras) if samples else extras)[name]
 
 
 def select_extras(extras: Mapping[str, Array], index: Any, keeps_axis: bool) -> dict[str, Array]:

@@ -127,6 +127,11 @@ class Result:
         parts = [cost for phase, cost in self.costs.items() if phase != "compilation"]
         return sum(parts[1:], parts[0])
 
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """The files that the problem was read from."""
+        return self.origin.problem.inputs if isinstance(self.origin, Origin) else ()
+
     def arrays(self) -> dict[str, Array]:
         return {name: array for name in self.RANKS if (array := getattr(self, name)) is not None}
 
@@ -134,7 +139,7 @@ class Result:
         return 1 if self.feasible.all() and not self.less_is_better else 2
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write to .mat, .npz, .h5 or .csv, atomically. Never replaces the problem's own file."""
+        """Write to .mat, .npz, .h5 or .csv, atomically. Never replaces the problem's own files."""
         arrays = self.arrays() | {"converged": self.converged, "feasible": self.feasible}
         costs = {phase: dataclasses.asdict(cost) for phase, cost in self.costs.items()}
         record = {
@@ -152,7 +157,7 @@ class Result:
             batched,
             self.FORMAT,
             record,
-            protect=self.source,
+            protect=self.inputs,
             tabular=True,
             format_version=2 if other_ranks else self.format_version(),
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from bitjoule.errors import InputError
 from bitjoule.fields import match_axes
-from bitjoule.files import layout
+from bitjoule.files import declared, layout
 from bitjoule.files.description import PARTS, SAMPLES, as_option, spell
 from bitjoule.files.layout import Placement, Reading, Sizes
 from bitjoule.files.requests import Request, stacking_advice
@@ -203,8 +203,11 @@ def _no_fit(requests: Sequence[Request], known: Sizes, sample_axis: str | None) 
     sizes = f" with {_sizes_text(known)}" if known else ""
     message = f"The shapes do not fit{sizes}: {_shapes(requests)}."
     named = [each for each in requests if each.placements is None]
+    undeclared = declared.advice(each.field for each in requests)
     if not named:
-        return InputError(f"{message} They should be {wanted}. Check the order of the axes.")
+        return InputError(
+            f"{message} They should be {wanted}. Check the order of the axes.{undeclared}"
+        )
     unfit = [each for each in named if not _best_fits([each], known, sample_axis, None)]
     suspect = (unfit or named)[0]
     example = as_option(suspect.name, f"{suspect.value}[{spell(suspect.field.axes)}]")
@@ -212,7 +215,7 @@ def _no_fit(requests: Sequence[Request], known: Sizes, sample_axis: str | None) 
     remedy = remedy or f" Correct them, or describe the axes as stored, like {example}."
     return InputError(
         f"{message} They should be {wanted or 'single numbers'}, with any sample axis "
-        f"{sample_axis or 'first or last'}.{remedy}"
+        f"{sample_axis or 'first or last'}.{remedy}{undeclared}"
     )
 
 

@@ -3,7 +3,7 @@
 description = value "[" slots "]"  |  "conj(" description ")"
 value       = [file ":"] ( "conj(" value ")"  |  "complex(" value "," value ")"  |  path )
 path        = name { "{" slots "}"  |  "." name }
-slot        = letter  |  number  |  "(" letters ")"
+slot        = letter  |  number  |  "(" letters ")"  |  "..."
 """
 
 import dataclasses
@@ -19,6 +19,11 @@ from bitjoule.files.tables.labels import Vocabulary
 
 SAMPLES = "s"
 PARTS = "c"  # the axis of the real and the imaginary part
+OTHERS = "."  # written "...": all other axes of an extra
+
+# Letter case means nothing in a description, so some axes are written with another letter.
+_WRITTEN = str.maketrans({"R": "r", "o": "g", "g": "i", "G": "j"})
+_BLOCK_NOUNS = {"g": "the rows of a block", "G": "its columns"}
 
 Slot = str | int  # the letters of the axes that a stored axis holds, or the one place to take
 Step = str | tuple[Slot, ...]  # to a struct's member, or into a cell
@@ -60,7 +65,7 @@ class Description:
         try:
             description = _description(unquoted(text))
         except _UnreadableError:
-            axes = ",".join(field.axes)
+            axes = spell(field.axes)
             raise InputError(
                 f'Cannot read "{text}" as {name}. Give the variable with its axes in their stored '
                 f'order, like "NAME[{axes}]" or "conj(NAME)[{axes}]", and the index of a cell or '
@@ -71,9 +76,28 @@ class Description:
         if field.per_sample:
             allowed.add(SAMPLES)
         axes = description.axes
+        for axis in set(axes) & set(field.widest) - allowed:
+            raise InputError(
+                f'"{text}" has an axis of {AXES[axis][0]}, but the problem has none. Declare '
+                "the axes of its channels, or leave that letter out."
+            )
         if len(set(axes)) < len(axes) or not set(axes) <= allowed:
             raise InputError(
                 f'"{text}" has axes that {name} cannot have. Use each at most once: {meaning}.'
+            )
+        return description
+
+    @classmethod
+    def of_any_axes(cls, text: str, name: str) -> "Description":
+        """For an extra, whose letters other than s and c mean nothing."""
+        try:
+            description = _description(text)
+        except _UnreadableError:
+            description = None
+        if description is None or description.slots.count(OTHERS) > 1:
+            raise InputError(
+                f'Cannot read "{text}" as the extra {name}. Give a number, the name of a variable, '
+                'or a description like "NAME[s,...]".'
             )
         return description
 
@@ -106,6 +130,11 @@ def is_description(value: object, field: Field) -> bool:
     return not field.may_be_scalar or "[" in value or "{" in value
 
 
+def is_none(value: object) -> bool:
+    """Whether an option says to leave the file's variable out."""
+    return isinstance(value, str) and value.strip().lower() == "none"
+
+
 def other_files(text: str) -> list[str]:
     """The files that an option names, if it is a description."""
     try:
@@ -128,7 +157,7 @@ def spell(slots: Iterable[Slot]) -> str:
     return ",".join(
         f"({' '.join(slot)})" if isinstance(slot, str) and len(slot) > 1 else str(slot)
         for slot in slots
-    )
+    ).translate(_WRITTEN)
 
 
 def spell_path(steps: Iterable[Step]) -> str:
@@ -136,20 +165,29 @@ def spell_path(steps: Iterable[Step]) -> str:
     return "".join(parts).removeprefix(".")
 
 
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
 def as_option(name: str, description: object) -> str:
     """As it is typed. Double quotes work in every shell."""
-    return f'--{name.replace("_", "-")} "{description}"'
+    return f'{flag(name)} "{description}"'
 
 
 def noun(axis: str, vocabulary: Vocabulary) -> str:
     if axis == PARTS:
         return "the real and imaginary parts"
-    return vocabulary[axis].noun if axis in vocabulary else AXES[axis][0]
+    if axis in vocabulary:
+        return vocabulary[axis].noun
+    return _BLOCK_NOUNS.get(axis, AXES[axis][0])
 
 
 def legend(field: Field, vocabulary: Vocabulary) -> str:
     axes = field.axes + SAMPLES if field.per_sample else field.axes
-    return ", ".join(f"{axis} for {noun(axis, vocabulary)}" for axis in axes) or "it has no axes"
+    return (
+        ", ".join(f"{spell(axis)} for {noun(axis, vocabulary)}" for axis in axes)
+        or "it has no axes"
+    )
 
 
 def _synonyms(field: Field) -> dict[int, str]:
@@ -159,7 +197,7 @@ def _synonyms(field: Field) -> dict[int, str]:
         alike = [own for own in field.axes if AXES[own][0] == counted]
         if len(alike) == 1:
             synonyms[ord(axis)] = alike[0]
-    return synonyms
+    return synonyms | {ord(spell(axis)): axis for axis in field.axes}
 
 
 def _description(text: str) -> Description:
@@ -221,6 +259,8 @@ def _slots(text: str) -> tuple[Slot, ...]:
 def _slot(word: str) -> Slot:
     if re.fullmatch("[0-9]{1,12}", word):
         return int(word)
+    if word == "...":
+        return OTHERS
     if re.fullmatch("[a-z]", word):
         return word
     group = _GROUP.fullmatch(word)

@@ -2,14 +2,15 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bitjoule.errors import InputError
 from bitjoule.fields import Field
 from bitjoule.files import catalogue
 from bitjoule.files.containers import Container, open_container
-from bitjoule.files.description import Description, Source, as_option, letters, spell
+from bitjoule.files.description import Description, Source, as_option, flag, letters, spell
 from bitjoule.files.formats.sheets import Sheet
 from bitjoule.files.selection import (
     NoSuchVariableError,
@@ -31,6 +32,11 @@ class Files:
         self._stack = stack
         self.main = stack.enter_context(open_container(path))
         self._opened = {path: self.main}
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """Of those opened so far, the main one first."""
+        return tuple(path.absolute() for path in self._opened)
 
     def container(self, file: str | None) -> Container:
         path = self.main.path if file is None else beside(self.main.path, file)
@@ -60,6 +66,12 @@ class Files:
         except NoSuchVariableError as error:
             held = catalogue.listing(catalogue.entries(container))
             raise InputError(f"{error} Name one of: {held}.") from None
+
+
+@contextlib.contextmanager
+def open_files(path: str | os.PathLike[str]) -> Iterator[Files]:
+    with contextlib.ExitStack() as stack:
+        yield Files(Path(path).expanduser(), stack)
 
 
 def beside(path: Path, file: str) -> Path:
@@ -175,7 +187,7 @@ def _select_all(
             found[name] = selection
     if not flaws:
         return found
-    options = " and ".join(f"--{name.replace('_', '-')}" for name in flaws)
+    options = " and ".join(map(flag, flaws))
     replaced = "".join(
         f" Your own value stands in for {path[0]}, which {node.flaw}."
         for name, path in paths.items()
@@ -183,7 +195,7 @@ def _select_all(
     )
     raise InputError(
         f"In {container.path}, {', and '.join(flaws.values())}. Save plain numbers or text under "
-        f"that name, or give {options} yourself.{replaced}"
+        f"that name, or give {options} yourself: a value, or none.{replaced}"
     )
 
 

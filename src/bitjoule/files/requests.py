@@ -9,7 +9,7 @@ import numpy as np
 
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Array, Field, check_size, seal
-from bitjoule.files import layout
+from bitjoule.files import declared, layout
 from bitjoule.files.description import (
     PARTS,
     SAMPLES,
@@ -76,6 +76,9 @@ class Request:
     def read(self, reading: Reading) -> Array:
         lengths = {axis: length for axis, length in reading.lengths.items() if axis != PARTS}
         check_size(f"The variable {self.value}", tuple(lengths.values()), "".join(lengths))
+        return self.arranged(reading)
+
+    def arranged(self, reading: Reading) -> Array:
         arrays = [reading.arrange(part.read(), self.field) for part in self.parts]
         array = arrays[0] if len(arrays) == 1 else layout.to_complex(*arrays)
         array = np.asarray(np.conj(array)) if self.conjugate else array
@@ -105,7 +108,7 @@ def as_described(
     parts: Sequence[Selection],
     vocabulary: Vocabulary,
 ) -> Request:
-    _check_parts(description, parts)
+    check_parts(description, parts)
     parts = [_as_described_table(description, part, vocabulary) for part in parts]
     selection = parts[0]
     _check_batch(name, field, selection)
@@ -125,6 +128,7 @@ def as_described(
             f'"{description}" names {len(slots)} axes, but {what} has shape '
             f"{selection.first.shape}. Name every axis ({legend(field, vocabulary)}, c for real "
             "and imaginary parts), or give the number of the slice to take."
+            + declared.advice([field])
         )
     if not any(next(layout.readings(each, field, {}), None) for each in placements):
         raise _misfit(description, placements[0], field)
@@ -139,7 +143,7 @@ def _check_batch(name: str, field: Field, selection: Selection) -> None:
         )
 
 
-def _check_parts(description: Description, parts: Sequence[Selection]) -> None:
+def check_parts(description: Description, parts: Sequence[Selection]) -> None:
     for part in parts:
         if part.first.kind == "text":
             raise InputError(f"{part.name} is text. Name a variable that holds numbers.")

@@ -60,7 +60,7 @@ def load_arrays(
         batched = record["batched"].split()
         stated = {**(ranks or {}), **json.loads(record.get("ranks", "{}"))}
         arrays = {
-            name: _restore(container, name, stated.get(name, 0), name in batched)
+            name: restore(container, name, stated.get(name, 0), name in batched)
             for name in names
             if ranks is None or name in ranks
         }
@@ -75,7 +75,7 @@ def _check_kind(path: Path, record: Mapping[str, Any], kind: str) -> None:
         )
 
 
-def _restore(container: Container, name: str, rank: int, batched: bool) -> Array:
+def restore(container: Container, name: str, rank: int, batched: bool) -> Array:
     """Undo what .mat does to an array of `rank` axes for each sample."""
     selection = select(container, (name,))
     array = selection.read()

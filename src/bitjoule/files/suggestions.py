@@ -7,17 +7,36 @@ from collections.abc import Iterator, Sequence
 from bitjoule.fields import AXES, Field
 from bitjoule.files import layout
 from bitjoule.files.catalogue import EVERY, Entry
-from bitjoule.files.description import PARTS, SAMPLES, Slot, Step, spell, spell_path
+from bitjoule.files.declared import optional_axes
+from bitjoule.files.description import PARTS, SAMPLES, Slot, Step, letters, spell, spell_path
 from bitjoule.files.requests import is_square, stacked_slots
 
 
 def suggest(entry: Entry, field: Field) -> list[str]:
-    """Descriptions of the entry as this field, the field's own order first.
+    """Descriptions of the entry as this field, also with the axes that it may declare.
 
-    Samples are taken to lie first, last or along a cell, as they nearly always do.
+    Samples are taken to lie first, last or along a cell, as they nearly always do. Descriptions
+    that keep the field's own order and take no slice come first.
     """
     if entry.flaw or re.search(r"[\[\](){}]", "".join(entry.members)):
         return []
+    optional = optional_axes(field)
+    found = [
+        slots
+        for count in range(len(optional) + 1)
+        for added in itertools.combinations(optional, count)
+        for slots in _slots(entry, field.widened("".join(added)))
+        if set(added) <= set(slots)
+    ]
+
+    def rank(slots: tuple[Slot, ...]) -> tuple[bool, bool]:
+        own = [axis for axis in letters(slots) if axis in field.widest]
+        return 0 in slots, own != sorted(own, key=field.widest.index)
+
+    return [_spell(entry, slots) for slots in sorted(found, key=rank)]
+
+
+def _slots(entry: Entry, field: Field) -> list[tuple[Slot, ...]]:
     variable = entry.variables[0]
     if variable.kind == "text" or 0 in variable.shape:
         return []
@@ -34,7 +53,7 @@ def suggest(entry: Entry, field: Field) -> list[str]:
     ]
     if is_square(field.axes) and len(lengths) == 2 and not cells:
         found += [slots for _, slots in stacked_slots(field.axes, tuple(lengths))]
-    return [_spell(entry, slots) for slots in found]
+    return found
 
 
 def _orders(

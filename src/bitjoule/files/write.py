@@ -33,12 +33,12 @@ def save_arrays(
     kind: str,
     record: Mapping[str, Any],
     *,
-    protect: Path | None = None,
+    protect: Collection[Path] = (),
     tabular: bool = False,
     format_version: int = 1,
 ) -> None:
     """Save arrays, of which those in `batched` lead with samples. In .mat, samples go last."""
-    path = check_output(path, RESULT_SUFFIXES if tabular else ARRAY_SUFFIXES, protect)
+    path = check_output(path, RESULT_SUFFIXES if tabular else ARRAY_SUFFIXES, *protect)
     check_fits(path, max(np.asarray(array).nbytes for array in arrays.values()))
     notes = stamp(kind, format_version) | {
         name: json.dumps(each) if isinstance(each, dict) else each for name, each in record.items()

@@ -7,18 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from bitjoule.core.answers import read_answer
+from bitjoule.core.answers import saved_result, variables_of
+from bitjoule.core.loading import Extras, load_problem
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, Field, seal
-from bitjoule.files.read import read_contents, read_fields
+from bitjoule.files.description import is_description
+from bitjoule.files.read import read_fields
 from bitjoule.files.tables.labels import AxisWords
 from bitjoule.power.problem import Problem
 
-CHANNELS = ("gains",)
 VOCABULARY = {
     "r": AxisWords("receivers", "rx|rcv|recv|receivers?|to|destinations?|victims?"),
     "t": AxisWords("transmitters", "tx|xmit|transmitters?|senders?|from|sources?|interferers?"),
 }
+FLAGS = {  # of `load`, with their help
+    "db": "The gains are in dB.",
+    "amplitudes": "The gains are amplitudes.",
+    "losses": "The file holds path losses, not gains.",
+}
+ANSWER_FIELDS = Problem.VARIABLES
 
 _IMPLAUSIBLE_SNR_DB = 200
 
@@ -30,12 +37,16 @@ def load(
     amplitudes: bool = False,
     losses: bool = False,
     sample_axis: str | None = None,
+    extras: Extras = None,
     **fields: Any,
 ) -> Problem:
     """Read a problem from .mat, .npz, .npy, HDF5, CSV or .xlsx.
 
-    Variables named like the fields of `Problem` are found in any letter case. A keyword either
-    overrides a field, as in `p_max="20dBm"`, or describes a variable, as in `gains="H[t,r,s]"`.
+    Variables named like the fields of `Problem` are found in any letter case. A keyword overrides
+    a field, as in `p_max="20dBm"`, describes a variable, as in `gains="H[t,r,s]"`, or leaves the
+    file's out, as in `min_rate="none"`. Each of `extras` is a value, or the name or description of
+    a variable.
+
     A table holds one matrix of gains, with a row for each receiver. The gains are powers,
     unless they are in `db` or are `amplitudes`, which may be complex. With `losses`, the file
     holds path losses: the reciprocals of the gains, or in dB their negatives.
@@ -44,21 +55,21 @@ def load(
         raise InputError(
             "A gain in dB is the same for power and amplitude. Give db or amplitudes, not both."
         )
-    values, from_file = read_contents(
-        path,
-        Problem.FIELDS,
-        fields,
-        needed=CHANNELS,
-        sample_axis=sample_axis,
-        vocabulary=VOCABULARY,
-    )
-    stored = np.asarray(values["gains"])
-    if stored.dtype.kind in "biufc" and (db or amplitudes or losses):
-        values["gains"] = seal(_power_gains(stored, db, amplitudes, losses))
-    problem = Problem(**values)
+    floors = fields.get("min_rate")
+    is_own = floors is not None and not is_description(floors, Problem.FIELDS["min_rate"])
+    if is_own and fields.get("min_rate_unit") is None:
+        fields["min_rate_unit"] = "none"  # the file's is that of the file's floors
+
+    def convert(values: dict[str, Any]) -> dict[str, Any]:
+        stored = np.asarray(values["gains"])
+        if stored.dtype.kind in "biufc" and (db or amplitudes or losses):
+            return values | {"gains": seal(_power_gains(stored, db, amplitudes, losses))}
+        return values
+
+    problem = load_problem(Problem, path, fields, extras, sample_axis, VOCABULARY, convert)
     if db:
         _check_plausible(problem, losses)
-    return problem._with(source=Path(path).expanduser().absolute(), from_file=from_file)
+    return problem
 
 
 def _power_gains(stored: Array, db: bool, amplitudes: bool, losses: bool) -> Array:
@@ -100,6 +111,16 @@ def load_labels(path: str | os.PathLike[str], problem: Problem) -> Array | None:
 
 def load_answer(
     path: Path, problem: Problem, described: Mapping[str, str], sample_axis: str | None
-) -> tuple[Problem, list[Any]]:
+) -> tuple[Problem, dict[str, Any]]:
     """The problem that an answer is scored on, and the answer's variables."""
-    return problem, read_answer(path, problem, described, sample_axis, VOCABULARY).variables
+    if not described and (result := saved_result(path, problem)):
+        return problem, variables_of(result, ANSWER_FIELDS, path)
+    return problem, read_fields(
+        path,
+        ANSWER_FIELDS,
+        described,
+        needed=list(ANSWER_FIELDS),
+        sample_axis=sample_axis,
+        known=problem.answer_sizes(),
+        vocabulary=VOCABULARY,
+    )
