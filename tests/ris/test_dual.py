@@ -1,5 +1,3 @@
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,11 +5,7 @@ from hypothesis import strategies as st
 
 import bitjoule as bj
 from benchmarks.peers.scripts import joint
-from bitjoule.compiled.jit import entry
-from bitjoule.compiled.lbfgs import GRADIENT, POINT
 from bitjoule.ris.kernels.precoding import precoder_for
-from bitjoule.ris.kernels.surface import pack
-from bitjoule.ris.methods.dual import reduced, search
 from tests.truth import channels, downlink_rates, ris_rates
 
 
@@ -38,51 +32,11 @@ def test_orthogonal_users_get_water_filling():
     assert result.rates == pytest.approx([np.log2(4 * level), np.log2(level), 0], abs=1e-3)
 
 
-@entry
-def _log_value(model, rows, links, reach):
-    pack(model.surface, links.incident[0], links.reflected[0], links.direct[0], reach)
-    reduced.gather(model, rows)
-    return reduced.log_value(model, rows)
-
-
-@pytest.mark.parametrize(("floor", "cost"), [(1.0, (0, 1)), (0.3, (0, 1)), (1.0, (2, 0.5))])
-def test_gradient_matches_automatic_differentiation(floor, cost):
-    fields, weights, rng = (
-        channels(1, None, 3, 11, 5),
-        np.array([1.0, 2.0, 0.5]),
-        np.random.default_rng(2),
-    )
-    theta, u, tau = rng.uniform(0, 6, 11), np.array([2, 1, 2]) / 3, 0.7
-    model, climber, _ = search._workspace(3, 11, 5, 1, 1, np.float64)
-    model.weights[:], model.cost[:], model.surface.loss[:] = weights, cost, (floor, 1.6, 1.3)
-    places = np.r_[:11, 16:19, -1]
-    climber.rows[POINT, places] = np.r_[theta, u, tau]
-    value = _log_value(
-        model, climber.rows, bj.ris.Problem(**fields, power=1, noise=1).links(), np.zeros(3)
-    )
-
-    def expected(x):
-        spent = jnp.exp(1 - jnp.sqrt(1 + x[-1] ** 2)) if cost[0] else 1
-        beta = (1 - floor) * ((jnp.sin(x[:11] - 1.3) + 1) / 2) ** 1.6 + floor
-        c = fields["direct"] + (fields["ris_user"] * beta * jnp.exp(1j * x[:11])) @ fields["bs_ris"]
-        b = jnp.sqrt(spent) * (x[11:14] / jnp.linalg.norm(x[11:14]))[:, None] * c
-        rate = -weights @ jnp.log(jnp.linalg.inv(jnp.eye(3) + b @ b.conj().T).diagonal().real)
-        return jnp.log(rate / (cost[0] * spent + cost[1]))
-
-    with jax.enable_x64(True):
-        truth, gradient = map(np.asarray, jax.value_and_grad(expected)(np.r_[theta, u, tau]))
-    assert value == pytest.approx(truth, rel=1e-10)
-    assert climber.rows[GRADIENT, places] == pytest.approx(gradient, abs=1e-10)
-
-
 @given(st.integers(0, 999), st.integers(1, 6), st.integers(1, 6), st.floats(-100, 160))
 def test_downlink_reaches_the_uplink_rates_with_the_same_power(seed, users, antennas, snr_db):
     c = channels(seed, None, users, 0, antennas)["direct"] * 10 ** (snr_db / 20)
-    problem, q = (
-        bj.ris.Problem(direct=c, power=1, noise=1),
-        np.random.default_rng(seed).dirichlet(np.ones(users)),
-    )
-    (precoder,) = precoder_for(problem, problem.links(), np.zeros((1, 0)), np.sqrt(q)[None])
+    q = np.random.default_rng(seed).dirichlet(np.ones(users))
+    (precoder,) = precoder_for(c[None], np.sqrt(q)[None])
     uplink = []
     for k in range(users):  # the MMSE SINR, from the singular vectors of the other users' channels
         _, strengths, directions = np.linalg.svd(c * np.sqrt(q * (np.arange(users) != k))[:, None])

@@ -17,13 +17,13 @@ POINT, GRADIENT, SCALE, _BASE, _BASE_GRADIENT, _DIRECTION, _MOVES = range(7)
 _CHANGES = _MOVES + MEMORY
 
 
-class Climber(NamedTuple):
+class LbfgsState(NamedTuple):
     rows: Array
     weights: Array  # a vector for each remembered pair
 
 
-def new_climber(size: int, dtype: Any) -> Climber:
-    return Climber(np.zeros((_CHANGES + MEMORY, size), dtype), np.zeros((MEMORY, PAD), dtype))
+def new_lbfgs(size: int, dtype: Any) -> LbfgsState:
+    return LbfgsState(np.zeros((_CHANGES + MEMORY, size), dtype), np.zeros((MEMORY, PAD), dtype))
 
 
 @inline
@@ -38,12 +38,12 @@ def _add_and_project(rows: Array, factor: Any, added: int, onto: int) -> Any:
 
 
 @inline
-def _find_direction(climber: Climber, pairs: int) -> float:
+def _find_direction(lbfgs: LbfgsState, pairs: int) -> float:
     """The two-loop recursion, with SCALE as its first guess of the inverse Hessian.
 
     Returns the slope along the direction. Pairs are stored scaled to move · change = 1.
     """
-    rows, weights, oldest = climber.rows, climber.weights, max(0, pairs - MEMORY)
+    rows, weights, oldest = lbfgs.rows, lbfgs.weights, max(0, pairs - MEMORY)
     copy_row(rows, _DIRECTION, rows, GRADIENT)
     factor, added, norm = zeros(rows), GRADIENT, zeros(rows)
     for pair in range(pairs - 1, oldest - 1, -1):
@@ -65,8 +65,8 @@ def _find_direction(climber: Climber, pairs: int) -> float:
 
 
 @inline
-def _remember(climber: Climber, pairs: int, curvature: float) -> None:
-    rows, slot = climber.rows, pairs % MEMORY
+def _remember(lbfgs: LbfgsState, pairs: int, curvature: float) -> None:
+    rows, slot = lbfgs.rows, pairs % MEMORY
     scale = 1 / math.sqrt(curvature)
     for i in range(0, rows.shape[1], lanes(rows)):
         move = load(rows, (POINT, i)) - load(rows, (_BASE, i))
@@ -80,10 +80,10 @@ def ascent(objective: Kernel) -> Kernel:
 
     @inner
     def climb(
-        model: Any, climber: Climber, control: Control, steps: int, tol: float
+        model: Any, lbfgs: LbfgsState, control: Control, steps: int, tol: float
     ) -> tuple[float, bool]:
         """Move POINT uphill for up to `steps` evaluations. Returns (log value, converged)."""
-        rows = climber.rows
+        rows = lbfgs.rows
         value, slope, length = -math.inf, 0.0, 0.0
         pairs = quiet = 0
         for step in range(steps):
@@ -97,14 +97,14 @@ def ascent(objective: Kernel) -> Kernel:
                 if step:
                     bend = slope - dot(rows, GRADIENT, _DIRECTION)
                     if bend > 1e-3 * slope:
-                        _remember(climber, pairs, length * bend)
+                        _remember(lbfgs, pairs, length * bend)
                         pairs += 1
                     else:  # the surface curves upward here, so stride out
                         stride, quiet = min(3 * length, 100.0), 0
                 value = trial
                 copy_row(rows, _BASE, rows, POINT)
                 copy_row(rows, _BASE_GRADIENT, rows, GRADIENT)
-                slope, length = _find_direction(climber, pairs), stride
+                slope, length = _find_direction(lbfgs, pairs), stride
                 if quiet >= 3 or not slope > 0.1 * tol:
                     return value, True
             else:  # step back to the top of the parabola through both values and the slope

@@ -51,7 +51,7 @@ class Family:
 
     def default(self, problem: BaseProblem) -> Method:
         solvers = [self._defaults[name] for name in self.solvers]
-        return next((each for each in solvers if not each.ignores(problem)), solvers[-1])
+        return next((each for each in solvers if not each.ignores(problem)), solvers[0])
 
     def parameters(self, scenario: str) -> list[str]:
         """What a scenario takes: its own parameters, then the problem's fields but for channels."""

@@ -129,7 +129,7 @@ class Method(Options):
         for demand in sorted(self.ignores(problem)):
             raise InputError(
                 f"Method {self.name!r} does not handle {demand}. "
-                f"Use the default method, or leave {demand} out."
+                f"Use another method, or leave {demand.partition(' ')[0]} out."
             )
         return problem
 

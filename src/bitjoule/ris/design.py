@@ -102,9 +102,5 @@ class Design(BaseDesign):
         return model.transmit_power(self.xp, self.precoder)
 
     @lazy
-    def antenna_watts(self) -> Tensor:
-        return model.squared(self.beams).sum((1, 3))
-
-    @lazy
     def spent(self) -> Tensor:
         return self.problem.hardware.spent(self)

@@ -1,7 +1,6 @@
 """Scaling a precoder to the budgets."""
 
 from bitjoule.core.design import Tensor
-from bitjoule.ris.constraints.budget import AntennaBudget
 from bitjoule.ris.design import Design
 
 _TINY = 1e-300
@@ -11,11 +10,7 @@ def room(design: Design) -> Tensor:
     """(S,): the most by which the precoder's power can be multiplied; inf without a budget."""
     xp, factor = design.xp, design.xp.full(len(design), design.xp.inf)
     for budget in design.problem.budgets:
-        idle = 0
-        if not isinstance(budget, AntennaBudget):  # an active surface sends its own noise too
-            idle = budget.used(design.with_precoder(0 * design.precoder))
-        spare = xp.maximum(budget.limits(design.problem) - idle, 0)
-        used = budget.used(design) - idle
+        spare, used = xp.maximum(budget.spare(design), 0), budget.used(design)
         factors = xp.where(used > _TINY, spare / xp.maximum(used, _TINY), xp.inf)
         factor = xp.minimum(factor, factors.min(-1))
     return factor
@@ -27,9 +22,19 @@ def scaled(design: Design, factor: Tensor) -> Design:
     return design.with_precoder((design.precoder.T * root).T)
 
 
+def _silenced(design: Design) -> Design:
+    """Without the antennas that may send nothing."""
+    if design.problem.has_one_budget():
+        return design
+    beams = design.beams * design.problem.live_antennas(design.xp)[:, None, :, None]
+    return design.with_precoder(beams.reshape(design.precoder.shape))
+
+
 def within_budgets(design: Design) -> Design:
+    design = _silenced(design)
     return scaled(design, design.xp.minimum(room(design), 1))
 
 
 def at_the_budgets(design: Design) -> Design:
+    design = _silenced(design)
     return scaled(design, room(design))

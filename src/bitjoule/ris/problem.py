@@ -18,7 +18,7 @@ from bitjoule.parts.rate_floor import least_rates
 from bitjoule.ris import axes, model
 from bitjoule.ris.constraints import CONSTRAINTS
 from bitjoule.ris.constraints.antenna_power import AntennaPowerKeywords
-from bitjoule.ris.constraints.budget import AntennaBudget
+from bitjoule.ris.constraints.budget import AntennaBudget, Budget
 from bitjoule.ris.constraints.floors import FloorKeywords
 from bitjoule.ris.constraints.station_power import StationKeywords
 from bitjoule.ris.constraints.total_power import TotalPowerKeywords
@@ -113,6 +113,7 @@ class Problem(
     MODELS = (*LINKS, *SURFACES)
     VARIABLES: ClassVar[dict[str, Field]] = axes.variables("", Surface.variable)
 
+    budgets: ClassVar[tuple[Budget, ...]]  # type: ignore[misc]
     link: ClassVar[Link]
     hardware: ClassVar[Surface]
     shape: ClassVar[model.Shape]
@@ -225,6 +226,21 @@ class Problem(
     def antenna_budgets(self) -> list[AntennaBudget]:
         return [each for each in self.budgets if isinstance(each, AntennaBudget)]
 
+    def limits(self) -> Array:
+        """(S, limits): those of all budgets, in watts."""
+        each = [budget.limits(self) for budget in self.budgets]
+        return np.concatenate(
+            [np.broadcast_to(part, (len(self), part.shape[1])) for part in each], 1
+        )
+
+    def live_antennas(self, xp: Any) -> Tensor:
+        """(1 or S, M): 1 for those that may send anything, and else 0."""
+        live = xp.ones((1, self.antennas))
+        for budget in self.antenna_budgets():
+            limits = budget.limits(self)
+            live = live * xp.repeat(limits > 0, self.antennas // limits.shape[1], 1)
+        return live
+
     def has_one_budget(self) -> bool:
         """Whether at most `power` limits the watts."""
         return all(each.name == "power" for each in self.budgets)
@@ -238,8 +254,10 @@ class Problem(
     def unit_power(self, xp: Any = np) -> Tensor:
         """(1 or S,): the most that the station can send; without a budget, roughly what it needs."""
         totals = [budget.limits(self).sum(-1) for budget in self.antenna_budgets()]
-        if totals:
-            return functools.reduce(xp.minimum, totals)
+        return functools.reduce(xp.minimum, totals) if totals else self.needed_power(xp)
+
+    def needed_power(self, xp: Any) -> Tensor:
+        """(1 or S,): what would meet the floors with a surface left to chance, and no interference."""
         incident, reflected = self.link.paths(self)
         through = model.channel(model.squared(incident), model.squared(reflected), 0)
         gains = through + model.squared(self.direct).reshape(-1, *through.shape[1:])

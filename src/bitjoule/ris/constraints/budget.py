@@ -1,13 +1,19 @@
-"""What the limits on watts share."""
+"""What the limits on watts share. Each is a quadratic form of the precoder, plus a constant."""
 
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
 
 from bitjoule.core.design import Tensor
 from bitjoule.core.parts import Constraint
+from bitjoule.fields import Array
 from bitjoule.ris.design import Design
+from bitjoule.ris.model import squared
 
 
 class Budget(Constraint):
+    is_spent: ClassVar[bool] = False  # whether its watts count in `spent`, beside the antennas'
+
     def applies(self, problem: Any) -> bool:
         return getattr(problem, self.name) is not None
 
@@ -16,11 +22,27 @@ class Budget(Constraint):
         limits = problem.stacked(self.name)
         return limits.reshape(len(limits), -1)
 
-    def used(self, design: Design) -> Tensor:
+    def by_stream(self, design: Design) -> Tensor:
+        """(S, F, K·D, limits): the watts that each stream takes."""
         raise NotImplementedError
 
+    def idle(self, design: Design) -> Tensor:
+        """The watts that are taken while nothing is sent."""
+        return 0.0
+
+    def quadratic_form(self, design: Design, prices: Array) -> Array:
+        """(S, 1 or F, M, M): Λ, with Σ prices · by_stream = wᴴ Λ w."""
+        raise NotImplementedError
+
+    def spare(self, design: Design) -> Tensor:
+        return self.limits(design.problem) - self.idle(design)
+
+    def used(self, design: Design) -> Tensor:
+        """By the streams."""
+        return self.by_stream(design).sum((1, 2))
+
     def slack(self, design: Design) -> Tensor:
-        return self.limits(design.problem) - self.used(design)
+        return self.spare(design) - self.used(design)
 
     def scale(self, design: Design) -> Tensor:
         return self.limits(design.problem)
@@ -29,6 +51,10 @@ class Budget(Constraint):
 class AntennaBudget(Budget):
     """A limit for each of some equal, consecutive blocks of the antennas."""
 
-    def used(self, design: Design) -> Tensor:
-        blocks = self.limits(design.problem).shape[1]
-        return design.antenna_watts.reshape(len(design), blocks, -1).sum(-1)
+    def by_stream(self, design: Design) -> Tensor:
+        watts, blocks = squared(design.beams).swapaxes(2, 3), self.limits(design.problem).shape[1]
+        return watts.reshape(*watts.shape[:3], blocks, -1).sum(-1)
+
+    def quadratic_form(self, design: Design, prices: Array) -> Array:
+        antennas = design.shape.antennas
+        return np.repeat(prices, antennas // prices.shape[1], 1)[:, None, None] * np.eye(antennas)

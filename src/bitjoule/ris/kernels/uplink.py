@@ -35,17 +35,19 @@ class Uplink(NamedTuple):
     by_channel: Array  # df = 2 Re Σ by_channel · dC
     basis: Array  # the rows of [B | I], made orthogonal
     filters: Array  # [E B | E]; conjugated, the rows of E B are the MMSE receivers
-    table: Array  # (6, K): the rows below
+    table: Array  # (7, K): the rows below
 
 
-AMPLITUDE, WEIGHT, RATE, BY_AMPLITUDE, _INVERSE_NORM, _SHARE = range(6)
+# SLOPE is the objective's derivative by RATE, which is in nats.
+AMPLITUDE, SLOPE, RATE, ERROR, BY_AMPLITUDE, _INVERSE_NORM, _SHARE = range(7)
 
 
-def new_uplink(users: int, antennas: int) -> Uplink:
+def new_uplink(users: int, antennas: int, *carriers: int) -> Uplink:
+    """With `carriers`, every array leads with that axis."""
     antennas = padded(antennas, _LANES)
-    narrow = np.zeros((2, users, 2, antennas))
-    wide = np.zeros((2, users, 2, antennas + padded(users, _LANES)))
-    return Uplink(narrow[0], narrow[1], wide[0], wide[1], np.zeros((6, users)))
+    narrow = np.zeros((2, *carriers, users, 2, antennas))
+    wide = np.zeros((2, *carriers, users, 2, antennas + padded(users, _LANES)))
+    return Uplink(narrow[0], narrow[1], wide[0], wide[1], np.zeros((*carriers, 7, users)))
 
 
 @inline
@@ -76,11 +78,11 @@ def _orthogonalise(uplink: Uplink, count: int) -> None:
 
 
 @inner
-def weighted_rate(uplink: Uplink, count: int) -> float:
-    """f = −Σ weight_k ln E_kk, in nats."""
+def set_rates(uplink: Uplink, count: int) -> None:
+    """The filters, each ERROR E_kk and each RATE −ln E_kk."""
     _orthogonalise(uplink, count)
     channel, basis, filters, table = uplink.channel, uplink.basis, uplink.filters, uplink.table
-    antennas, value = channel.shape[2], 0.0
+    antennas = channel.shape[2]
     for i in range(count):
         for m in range(0, antennas + count, _LANES):
             row = zeros(basis)
@@ -88,7 +90,7 @@ def weighted_rate(uplink: Uplink, count: int) -> float:
                 scaled = load(basis, (j, m)) * table[_INVERSE_NORM, j]
                 row = fma(scaled, get(basis, j, antennas + i).conjugate(), row)
             store(filters, (i, m), row)
-        error = filters[i, 0, antennas + i]
+        error = table[ERROR, i] = filters[i, 0, antennas + i]
         if error < 0.999:
             table[RATE, i] = -math.log(error)
         else:  # 1 − E_kk = (E B Bᴴ)_kk keeps its digits at low SNR
@@ -96,23 +98,22 @@ def weighted_rate(uplink: Uplink, count: int) -> float:
             for m in range(0, antennas, _LANES):
                 heard = fma(load(filters, (i, m)), conj(load(channel, (i, m))), heard)
             table[RATE, i] = -math.log1p(-total(real(heard)) * table[AMPLITUDE, i])
-        table[_SHARE, i] = table[WEIGHT, i] / error
-        value += table[WEIGHT, i] * table[RATE, i]
-    return value
 
 
 @inner
-def differentiate(uplink: Uplink, count: int, factor: float) -> None:
-    """Gradients of factor·f after `weighted_rate`, from Z = E diag(weight_k / E_kk) E B."""
+def differentiate(uplink: Uplink, count: int) -> None:
+    """The objective's gradients after `set_rates`, from Z = E diag(slope_k / E_kk) E B."""
     channel, filters, table = uplink.channel, uplink.filters, uplink.table
     antennas = channel.shape[2]
+    for i in range(count):
+        table[_SHARE, i] = table[SLOPE, i] / table[ERROR, i]
     for i in range(count):
         along = zeros(channel)
         for m in range(0, antennas, _LANES):
             z = zeros(channel)
             for j in range(count):
                 z = fma(load(filters, (j, m)) * table[_SHARE, j], get(filters, i, antennas + j), z)
-            z = conj(z) * factor
+            z = conj(z)
             along = fma(z, load(channel, (i, m)), along)
             store(uplink.by_channel, (i, m), z * table[AMPLITUDE, i])
         table[BY_AMPLITUDE, i] = 2 * total(real(along))
@@ -120,7 +121,7 @@ def differentiate(uplink: Uplink, count: int, factor: float) -> None:
 
 @inner
 def recover_precoder(uplink: Uplink, users: Array, leak: Array, precoder: Array) -> None:
-    """The downlink precoder with the uplink's SINRs, after `weighted_rate`.
+    """The downlink precoder with the uplink's SINRs, after `set_rates`.
 
     Its beams are the MMSE receivers. With leak[k, j] = q_k |C_k beam_j|², the powers solve
     p_j (1 + Σ_k leak[k, j]) = q_j + Σ_k leak[j, k] p_k. Elimination that carries the column sums

@@ -28,11 +28,16 @@ class ActiveKeywords(Keywords):
     )
 
 
-def output(design: Design) -> Tensor:
-    """The watts that the surface sends: Σ_f ‖Φ · bs_ris · W‖² + surface_noise · ‖φ‖²."""
-    arriving = squared(design.paths[0] @ design.beams).sum((1, 3))
-    noise = design.shape.carriers * design.problem.stacked("surface_noise")[:, None]
-    return ((arriving + noise) * squared(design.coefficients)).sum(-1)
+def amplified(design: Design) -> Tensor:
+    """(S, F, K·D): the watts that the surface sends for each stream, ‖Φ · bs_ris · w‖²."""
+    arriving = squared(design.paths[0] @ design.beams)
+    return (arriving * squared(design.coefficients)[:, None, :, None]).sum(2)
+
+
+def own_noise(design: Design) -> Tensor:
+    """(S,): the watts of its own noise that it sends, on all carriers."""
+    noise = design.shape.carriers * design.problem.stacked("surface_noise")
+    return noise * squared(design.coefficients).sum(-1)
 
 
 def largest_amplitude(xp: Any, problem: Any) -> Tensor:
@@ -77,7 +82,7 @@ class Active(ByCoefficients):
         return design.xp.concatenate([interference, self._added(design)], -1)
 
     def spent(self, design: Design) -> Tensor:
-        return design.sent + output(design)
+        return design.sent + amplified(design).sum((1, 2)) + own_noise(design)
 
     def breaches(self, problem: Any, setting: Array) -> Iterator[tuple[str, Array]]:
         if problem.max_gain is not None:

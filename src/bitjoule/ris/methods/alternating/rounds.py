@@ -12,19 +12,19 @@ from bitjoule.compiled.simd import abs2, conj, fma, lanes, load, padded, store, 
 from bitjoule.compiled.vectors import combine, copy_row, dot, get, put, squared
 from bitjoule.core.method import Status
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.surface import (
+from bitjoule.ris.kernels.paths import (
     COEFFICIENT,
-    Surface,
+    FIRST_INCIDENT,
+    WHOLE_PATH,
+    Paths,
     change_element,
-    first_row,
     form_channel,
-    hear,
-    new_surface,
+    new_paths,
     pack,
-    pull_back,
-    set_phases,
+    receive,
 )
-from bitjoule.ris.kernels.uplink import AMPLITUDE, Uplink, new_uplink, weighted_rate
+from bitjoule.ris.kernels.phases import IDEAL, pull_back, set_phases
+from bitjoule.ris.kernels.uplink import AMPLITUDE, Uplink, new_uplink, set_rates
 from bitjoule.ris.model import Links
 
 _BASE, _OLD_GRADIENT, _DIRECTION, _LAST_PHASES = range(3, 7)
@@ -42,8 +42,8 @@ class Schedule(NamedTuple):
 
 
 class Turns(NamedTuple):
-    surface: Surface
-    streams: Surface  # the same surface behind the precoder: its "antennas" are the K streams
+    paths: Paths
+    streams: Paths  # the same surface behind the precoder: its "antennas" are the K streams
     uplink: Uplink
     users: Array
     beams: Array  # (K, 2, M): Wᵀ
@@ -55,20 +55,16 @@ class Turns(NamedTuple):
     rows: Array
 
 
-def new_turns(users: int, elements: int, antennas: int, paths: int) -> Turns:
-    surface, streams = (
-        new_surface(users, elements, antennas, paths),
-        new_surface(users, elements, users, paths),
-    )
+def new_turns(users: int, elements: int, antennas: int, matrices: int) -> Turns:
+    paths = new_paths(users, elements, antennas, matrices)
+    streams = new_paths(users, elements, users, matrices)
     return Turns(
-        surface,
-        streams._replace(
-            reflected=surface.reflected, scale=surface.scale, response=surface.response
-        ),
+        paths,
+        streams._replace(reflected=paths.reflected, scale=paths.scale, response=paths.response),
         new_uplink(users, antennas),
         np.arange(users),
-        np.zeros_like(surface.direct),
-        np.zeros_like(surface.direct),
+        np.zeros_like(paths.direct),
+        np.zeros_like(paths.direct),
         np.zeros_like(streams.direct),
         np.zeros_like(streams.direct),
         np.zeros((3, users)),
@@ -102,7 +98,7 @@ def _rate_at_full_power(turns: Turns) -> float:
     for k in range(len(turns.users)):
         for m in range(0, turns.beams.shape[2], lanes(turns.beams)):
             store(turns.beams, (k, m), load(turns.beams, (k, m)) * (1 / math.sqrt(norm)))
-    hear(turns.uplink.channel, turns.beams, turns.received)
+    receive(turns.uplink.channel, turns.beams, turns.received)
     return _rate(turns)
 
 
@@ -114,7 +110,7 @@ def _update_precoder(turns: Turns) -> float:
         loads += turns.table[_LOAD, k]
     for k in range(users):
         uplink.table[AMPLITUDE, k] = math.sqrt(turns.table[_LOAD, k] / loads)
-    weighted_rate(uplink, users)
+    set_rates(uplink, users)
     for k in range(users):
         amplitude = uplink.table[AMPLITUDE, k]
         factor = turns.target[k] * (
@@ -128,18 +124,18 @@ def _update_precoder(turns: Turns) -> float:
 @inner
 def _fix_precoder(turns: Turns) -> None:
     """Fold W into the links, so that phase steps cost N·K² whatever M is."""
-    surface, streams = turns.surface, turns.streams
-    hear(surface.direct, turns.beams, streams.direct)
-    for path in range(len(surface.incident) // surface.direct.shape[2]):
-        row = first_row(surface, path)
+    paths, streams = turns.paths, turns.streams
+    receive(paths.direct, turns.beams, streams.direct)
+    for path in range(len(paths.incident) // paths.direct.shape[2]):
+        row = paths.place[FIRST_INCIDENT, path]
         for i in range(len(turns.users)):
-            for n in range(0, surface.incident.shape[2], lanes(surface.incident)):
-                through = zeros(surface.incident)
-                for m in range(surface.direct.shape[2]):
+            for n in range(0, paths.incident.shape[2], lanes(paths.incident)):
+                through = zeros(paths.incident)
+                for m in range(paths.direct.shape[2]):
                     through = fma(
-                        load(surface.incident, (row + m, n)), get(turns.beams, i, m), through
+                        load(paths.incident, (row + m, n)), get(turns.beams, i, m), through
                     )
-                store(streams.incident, (first_row(streams, path) + i, n), through)
+                store(streams.incident, (streams.place[FIRST_INCIDENT, path] + i, n), through)
 
 
 @inner
@@ -149,7 +145,10 @@ def _sweep_elements(turns: Turns, elements: int) -> None:
     for n in range(elements):
         old, pull = get(streams.response, COEFFICIENT, n), 0j
         for k in range(len(users)):
-            path, row = get(streams.reflected, k, n) * streams.scale[k], first_row(streams, k)
+            path, row = (
+                get(streams.reflected, k, n) * streams.scale[WHOLE_PATH, k],
+                streams.place[FIRST_INCIDENT, k],
+            )
             for i in range(len(users)):
                 own = path * get(streams.incident, row + i, n)
                 wish = (own * old - get(turns.received, k, i)) * turns.table[_LOAD, k]
@@ -164,7 +163,7 @@ def _sweep_elements(turns: Turns, elements: int) -> None:
 
 @inline
 def _rate_at_point(turns: Turns) -> float:
-    set_phases(turns.streams, turns.rows)
+    set_phases(turns.streams, IDEAL, turns.rows)
     form_channel(turns.streams, turns.users, turns.received)
     return _rate(turns)
 
@@ -198,7 +197,7 @@ def _gain_in_sight(turns: Turns, rate: float) -> float:
             length += total(abs2(by_beam))
             radial += total(by_beam * load(turns.beams, (i, m))).real
     gain = (length - radial * radial) / radial  # along the sphere ‖W‖ = 1
-    pull_back(turns.surface, turns.users, by_channel, turns.rows)
+    pull_back(turns.paths, turns.users, by_channel, turns.rows)
     for n in range(turns.rows.shape[1]):
         gain += 0.5 * turns.rows[GRADIENT, n] * turns.rows[GRADIENT, n] * turns.rows[SCALE, n]
     return gain
@@ -217,8 +216,8 @@ def _extrapolate(turns: Turns, momentum: float) -> float:
             beam = load(turns.beams, (k, m))
             store(turns.beams, (k, m), fma(beam - load(turns.last_beams, (k, m)), momentum, beam))
             store(turns.last_beams, (k, m), beam)
-    set_phases(turns.surface, rows)
-    form_channel(turns.surface, turns.users, turns.uplink.channel)
+    set_phases(turns.paths, IDEAL, rows)
+    form_channel(turns.paths, turns.users, turns.uplink.channel)
     return _rate_at_full_power(turns)
 
 
@@ -262,17 +261,11 @@ def _conjugate_gradient(turns: Turns, control: Control, steps: int, tol: float) 
 @inline
 def _start(turns: Turns, links: Links, phases: Array, s: int) -> float:
     """Regularised zero forcing at the given phases."""
-    pack(
-        turns.surface,
-        row_of(links.incident, s),
-        row_of(links.reflected, s),
-        row_of(links.direct, s),
-        turns.table[_LOAD],
-    )
+    pack(turns.paths, links, s, turns.table[_LOAD])
     for n in range(phases.shape[1]):
         turns.rows[POINT, n] = phases[s, n]
-    set_phases(turns.surface, turns.rows)
-    form_channel(turns.surface, turns.users, turns.uplink.channel)
+    set_phases(turns.paths, IDEAL, turns.rows)
+    form_channel(turns.paths, turns.users, turns.uplink.channel)
     for k in range(len(turns.users)):
         turns.table[_WEIGHT, k] = row_of(links.weights, s)[k]
         turns.target[k] = turns.table[_LOAD, k] = 1.0 if turns.table[_WEIGHT, k] > 0 else 0.0
@@ -288,7 +281,7 @@ def _round(turns: Turns, control: Control, schedule: Schedule, elements: int, ra
             _conjugate_gradient(turns, control, schedule.phase_steps, schedule.tol)
         else:
             _sweep_elements(turns, elements)
-        form_channel(turns.surface, turns.users, turns.uplink.channel)
+        form_channel(turns.paths, turns.users, turns.uplink.channel)
     for _ in range(schedule.precoder_steps):
         before, rate = rate, _update_precoder(turns)
         if not rate - before > schedule.tol * rate or stopped(control):

@@ -10,7 +10,11 @@ from bitjoule.compiled.jit import Kernel, inline, inner
 from bitjoule.compiled.lbfgs import POINT
 from bitjoule.compiled.vectors import put
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.surface import COEFFICIENT, Surface, change_element
+from bitjoule.ris.kernels.paths import (
+    COEFFICIENT,
+    Paths,
+    change_element,
+)
 
 
 class States(NamedTuple):
@@ -36,15 +40,15 @@ def _nearest(states: States, angle: float) -> int:
 
 
 @inner
-def round_phases(surface: Surface, states: States, phases: Array, turn: float) -> None:
+def round_phases(paths: Paths, states: States, phases: Array, turn: float) -> None:
     """Set each element to the state nearest to its phase plus `turn`."""
     for n in range(states.chosen.shape[1]):
         state = states.chosen[0, n] = _nearest(states, phases[n] + turn)
-        put(surface.response, COEFFICIENT, n, states.coefficients[state])
+        put(paths.response, COEFFICIENT, n, states.coefficients[state])
 
 
 def annealing(value_of: Kernel) -> Kernel:
-    """Build the search for `value_of(model)`, which scores the channel as it stands."""
+    """Build the search for `value_of(model, rows)`, which scores the channel as it stands."""
 
     @inner
     def anneal(
@@ -62,9 +66,9 @@ def annealing(value_of: Kernel) -> Kernel:
 
         The temperature falls to 0 from `heat` times the mean loss of a change in the first sweep.
         """
-        surface, chosen, count = model.surface, states.chosen, len(states.angles)
+        paths, chosen, count = model.paths, states.chosen, len(states.angles)
         elements = chosen.shape[1]
-        value = best = value_of(model)
+        value = best = value_of(model, rows)
         typical, unsaved = 0.0, True  # whether the best setting is the present one
         for sweep in range(sweeps):
             temperature = heat * typical * max(0.0, 1 - sweep / (0.8 * sweeps)) if sweep else 0.0
@@ -78,8 +82,8 @@ def annealing(value_of: Kernel) -> Kernel:
                 if count > 16:
                     hop *= 1 + int(uniform(random) ** 6 * (count // 16))
                 state = (chosen[0, n] + hop) % count
-                change_element(surface, users, channel, n, states.coefficients[state])
-                trial = value_of(model)
+                change_element(paths, users, channel, n, states.coefficients[state])
+                trial = value_of(model, rows)
                 typical += abs(trial - value) / elements if sweep == 0 else 0.0
                 if trial > value or (
                     value - trial < 8 * temperature
@@ -90,13 +94,13 @@ def annealing(value_of: Kernel) -> Kernel:
                     chosen[0, n], value, unsaved = state, trial, trial >= best
                     best = max(best, trial)
                 else:
-                    change_element(surface, users, channel, n, states.coefficients[chosen[0, n]])
+                    change_element(paths, users, channel, n, states.coefficients[chosen[0, n]])
                 if stopped(control):
                     return
         for n in range(elements):
             if not unsaved and chosen[0, n] != chosen[1, n]:
                 chosen[0, n] = chosen[1, n]
-                change_element(surface, users, channel, n, states.coefficients[chosen[0, n]])
+                change_element(paths, users, channel, n, states.coefficients[chosen[0, n]])
             rows[POINT, n] = states.angles[chosen[0, n]]
 
     return anneal

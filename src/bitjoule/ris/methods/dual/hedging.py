@@ -8,15 +8,18 @@ fresh draws choose among them and the design that trusts the estimates.
 import numpy as np
 
 from bitjoule.compiled.control import new_control
-from bitjoule.compiled.lbfgs import new_climber
+from bitjoule.compiled.lbfgs import new_lbfgs
 from bitjoule.core.method import Answer, Run, Status
 from bitjoule.ris.design import Design
-from bitjoule.ris.kernels.surface import new_surface
+from bitjoule.ris.kernels.paths import new_paths
 from bitjoule.ris.links.estimated import channel_errors
 from bitjoule.ris.links.uncertainty import noise_draws
 from bitjoule.ris.methods.dual.annealing import new_states
+from bitjoule.ris.methods.dual.elements import passive
 from bitjoule.ris.methods.dual.robust import Designs, improve, new_sampled
-from bitjoule.ris.methods.dual.search import costs, loss_law, search, states_of
+from bitjoule.ris.methods.dual.search import search
+from bitjoule.ris.methods.dual.stages import discrete
+from bitjoule.ris.methods.dual.utilities.ratio import costs
 from bitjoule.ris.problem import Problem
 
 
@@ -61,7 +64,7 @@ def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float
     draws = min(max(256, 8 * antennas), 1024)  # enough that a beam cannot dodge them all
     precoder, phases = origin.variables
     errors = channel_errors(problem, problem.coefficients(phases))
-    links, states = problem.links(), states_of(problem)
+    links = problem.links()
     size = np.sqrt(np.maximum((np.abs(errors.incident) ** 2).sum((1, 2)), 1e-300))[:, None]
     blocks = []
     for z in noise_draws(run.seed, "design", draws, elements + antennas, draws):
@@ -82,14 +85,17 @@ def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float
         np.array(phases, order="C"),
         np.ones(count, bool),
     )
-    surface = new_surface(
-        problem.users, elements, antennas, links.incident.shape[1], float, loss_law(problem)
+    paths = new_paths(problem.users, elements, antennas, links.incident.shape[1])
+    is_discrete = problem.hardware.is_discrete and elements > 0
+    sampled, length = new_sampled(
+        paths, passive.new(problem, float).law, antennas, draws, is_discrete
     )
-    sampled, length = new_sampled(surface, antennas, draws, states is not None)
-    states = states or new_states(np.zeros(0), np.zeros(0, complex), 0)
+    states = (
+        discrete.new(problem) if is_discrete else new_states(np.zeros(0), np.zeros(0, complex), 0)
+    )
     improve(
         sampled,
-        new_climber(length, float),
+        new_lbfgs(length, float),
         new_control(run.stop, count, 0),
         states,
         np.zeros(1, np.uint64),

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,9 +11,17 @@ import numpy as np
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.fields import Array
 from bitjoule.ris.methods.optimiser import as_direct_link, optimise
+from bitjoule.ris.model import Shape
 from bitjoule.ris.problem import Problem
 
-_HONOURED = frozenset({"phase_bits", "states", "min_amplitude", "csi_error", "energy-efficiency"})
+_WITH_CSI_ERROR = frozenset(
+    {"phase_bits", "states", "min_amplitude", "csi_error", "energy-efficiency"}
+)
+_HONOURED = _WITH_CSI_ERROR.union(
+    {"max-min", "proportional-fair", "least-power", "min_rate", "min_sinr"},
+    {"user_antennas", "carriers", "antenna_power", "station_power"},
+    {"active", "star", "beyond-diagonal"},
+)
 _FEWEST = 5
 _AFFORDABLE = 0.02  # seconds for one step of every start together
 
@@ -40,12 +49,21 @@ class Dual(Method):
     steps: int = option(1000, 1, 100_000)
     tol: float = option(1e-5, 1e-14, 0.1)
 
+    def ignores(self, problem: Problem) -> Set[str]:
+        demands = problem.demands()
+        if "csi_error" in demands and demands - _WITH_CSI_ERROR:
+            return {f"csi_error together with {min(demands - _WITH_CSI_ERROR)}"}
+        return demands - self.honours
+
     def _effort(self, problem: Problem) -> tuple[int, float]:
         """The number of starts, and roughly the seconds that each takes."""
-        demands, sizes = problem.demands(), problem.sizes
-        coarse = bool(demands) and sizes["elements"] <= 16 and problem.levels() is not None
+        demands, elements = problem.demands(), problem.elements
+        coarse = problem.hardware.is_discrete and elements <= 16
         thorough = coarse or "energy-efficiency" in demands
-        starts, step = _usual_effort(sizes["users"], sizes["elements"], sizes["antennas"], thorough)
+        group = min(
+            problem.group or 0, problem.shape.rows + problem.antennas * problem.shape.carriers
+        )
+        starts, step = _usual_effort(problem.shape, elements, group, thorough)
         return self.starts or starts, 20 * step * (8 if demands else 1)
 
     def seconds(self, problem: Problem) -> float:
@@ -71,20 +89,21 @@ class Dual(Method):
         else:
             from bitjoule.ris.methods.dual.search import search
 
-            answer = search(problem, run, starts, self.steps, self.tol, problem.users)
+            answer = search(
+                problem, run, starts, self.steps, self.tol, problem.users * problem.shape.streams
+            )
         return answer
 
 
 @functools.cache
-def _usual_effort(users: int, elements: int, antennas: int, thorough: bool) -> tuple[int, float]:
+def _usual_effort(shape: Shape, elements: int, group: int, thorough: bool) -> tuple[int, float]:
     """The default number of starts, and roughly the seconds for one step."""
-    served = min(users, antennas)
-    step = (
-        4e-7
-        + (served * (antennas + 4) + 24) * elements * 2.5e-10
-        + served**2 * (antennas + served) * 1.5e-9
-    )
-    starts = min(max((9 if users > antennas else 6) * users, 8), 72)
+    slots, antennas = shape.users * shape.streams, shape.antennas
+    served = min(slots, antennas)
+    rows = shape.carriers * min(shape.users, antennas) * shape.user_antennas
+    step = 4e-7 + (rows * (antennas + 4) + 24 + 4 * group * group) * elements * 2.5e-10
+    step += shape.carriers * served**2 * (antennas + served) * 1.5e-9
+    starts = min(max((9 if slots > antennas else 6) * slots, 8), 72)
     starts *= 2 if elements <= 8 else 1  # steps are cheap there, and optima far apart
     starts *= 3 if thorough else 1
     return max(_FEWEST, min(starts, int(_AFFORDABLE / step))), step

@@ -1,43 +1,43 @@
 """The search of the default method: many short climbs, of which only the best go on."""
 
+import functools
 import math
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bitjoule.compiled.control import Control, begin, row_of, stopped
+from bitjoule.compiled.control import Control, begin, record, row_of, stopped
 from bitjoule.compiled.jit import Kernel, entry, inline, inner
-from bitjoule.compiled.lbfgs import POINT, Climber
+from bitjoule.compiled.lbfgs import POINT, LbfgsState
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.core.method import Status
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.surface import pack
-from bitjoule.ris.methods.dual.reduced import (
-    POWER_STEP,
-    Model,
-    climb,
-    first_user,
-    gather,
-    set_amplitudes,
-    tau_for,
-)
-from bitjoule.ris.methods.dual.starts import FRESH_STARTS, Plan, Search, propose
+from bitjoule.ris.kernels.paths import pack
+from bitjoule.ris.methods.dual import reduced
+from bitjoule.ris.methods.dual.level import tau_for
+from bitjoule.ris.methods.dual.model import CAP, POWER_STEP, RATIO, WEIGHT, Model, Parts
+from bitjoule.ris.methods.dual.stages import ROUGH_STEPS
+from bitjoule.ris.methods.dual.starts import FRESH_STARTS, Plan, Search, proposing
 from bitjoule.ris.model import Links
 
 FINALISTS = 3
+WAITING = -1  # beside the codes of Status
 _CONVERGED, _BUDGET = int(Status.CONVERGED), int(Status.BUDGET)
 # Above this received SNR, the rounding of single precision would look like extra streams.
 _SINGLE_PRECISION_SNR = 1e9
+_CAP, _LEAST_START = range(2)
 
 
 class Samples(NamedTuple):
     """What goes in and out, beside the links."""
 
-    cost: Array  # (1 or S, 2)
-    phases: Array  # (S, N); on entry a start, if the amplitudes are not all zero
-    amplitudes: Array  # (S, K): the uplink's √power
-    status: Array  # (S,)
-    done: Array  # (S,): these samples are skipped
+    levels: Array  # (1 or S, 2): the cap, and the least power to start with
+    needy: Array  # (1 or S, K): the users that must be served
+    hopeless: Array  # (1 or S,): where one start is enough, since the floors cannot be met
+    points: Array  # (S, size); on entry a start, if any u is not zero
+    ratios: Array  # (S,): from the streams' numbers to their amplitudes
+    status: Array  # (S,); only those that are WAITING are solved
 
 
 @inner
@@ -57,119 +57,129 @@ def _admit(search: Search, rows: Array, value: float) -> None:
 
 
 @inline
-def _load(
-    model: Model, search: Search, plan: Plan, links: Links, samples: Samples, s: int
-) -> float:
-    """Set up sample s. Returns the highest SNR that a user of any weight could get."""
-    pack(
-        model.surface,
-        row_of(links.incident, s),
-        row_of(links.reflected, s),
-        row_of(links.direct, s),
-        search.promise,
-    )
-    peak = 0.0
-    for k in range(len(model.weights)):
-        weight = model.weights[k] = row_of(links.weights, s)[k]
-        peak = max(peak, search.promise[k] if weight > 0 else 0.0)
-        search.promise[k] = weight * math.log1p(search.promise[k] / plan.streams)
-    for i in range(2):
-        model.cost[i] = row_of(samples.cost, s)[i]
-    for i in range(search.pool.shape[1]):
-        search.pool[0, i] = 0
-    for i in range(FINALISTS):
-        search.values[i] = -math.inf
-    if model.cost[0] > 0 and peak > 0:  # near the efficient power of the strongest user alone
-        ratio = model.cost[1] / model.cost[0]
-        search.pool[0, -1] = tau_for(
-            math.sqrt(2 * ratio / peak) + ratio / (1 + math.log1p(peak * ratio))
-        )
-    search.seen[-1] = 0
-    search.random[0] = plan.seed
+def _rate_slots(model: Model, search: Search, plan: Plan, samples: Samples, s: int) -> float:
+    """Each slot's promise. Returns the highest SNR that a user who counts could get."""
+    users, peak = model.users.shape[1], 0.0
+    each = len(search.reach) // (users * plan.carriers)  # rows of a user on a carrier
+    heaviest = 0.0
+    for k in range(users):
+        heaviest = max(heaviest, model.users[WEIGHT, k])
+    for k in range(users):
+        reach, needy = 0.0, row_of(samples.needy, s)[k]
+        for first in range(k * each, len(search.reach), users * each):
+            for row in range(first, first + each):
+                reach += search.reach[row] / plan.carriers
+        weight = max(model.users[WEIGHT, k], (1e-3 * heaviest + 1e-200) * needy)
+        peak = max(peak, reach if weight > 0 else 0.0)
+        for stream in range(plan.user_streams):
+            slot, fading = k * plan.user_streams + stream, 1 + 20 * stream * stream
+            search.promise[slot] = weight * math.log1p(
+                reach / (plan.streams * plan.carriers * fading)
+            )
+            search.needy[slot] = needy and stream == 0
     return peak
 
 
 @inline
 def _resume(model: Model, search: Search, rows: Array, samples: Samples, s: int) -> bool:
     """Put the caller's start in POINT, if there is one that serves anybody."""
-    spent, first = 0.0, first_user(model)
-    copy_row(rows, POINT, search.pool, 0)
-    for k in range(len(model.weights)):
-        amplitude = rows[POINT, first + k] = (
-            samples.amplitudes[s, k] if search.promise[k] > 0 else 0.0
-        )
-        spent += amplitude * amplitude
-    for n in range(samples.phases.shape[1] if spent > 0 else 0):
-        rows[POINT, n] = samples.phases[s, n]
-        # Each step of a track must try other changes than the step before.
-        search.random[0] += np.uint64(samples.phases[s, n] * 1e6)
-    search.random[0] += np.uint64(search.promise[0] * 1e3) if spent > 0 else np.uint64(0)
-    rows[POINT, -1] = tau_for(spent)
-    return spent > 0
+    for i in range(rows.shape[1]):
+        rows[POINT, i] = samples.points[s, i]
+    served = False
+    for slot in range(len(search.promise)):
+        at = model.first_slot + slot
+        rows[POINT, at] = rows[POINT, at] if search.promise[slot] > 0 else 0.0
+        served |= rows[POINT, at] != 0
+    if served:  # each step of a track must try other changes than the step before
+        search.random[0] += np.uint64(search.promise[0] * 1e3)
+        for n in range(model.first_slot):
+            search.random[0] += np.uint64(abs(samples.points[s, n]) * 1e6)
+    return served
 
 
-@inline
-def _deliver(model: Model, rows: Array, samples: Samples, s: int) -> None:
-    gather(model, rows)
-    ratio, _ = set_amplitudes(model, rows)
-    for k in range(len(model.weights)):
-        samples.amplitudes[s, k] = ratio * abs(rows[POINT, first_user(model) + k])
-    for n in range(samples.phases.shape[1]):
-        samples.phases[s, n] = rows[POINT, n]
+@functools.cache
+def racing(parts: Parts, stage: ModuleType) -> Kernel:
+    """Build the search. `stage` is one of the `stages`, whose state is `extra`."""
+    elements, _, utility, floors, budgets = parts
+    merit, climb, reset, streams = reduced.build(parts)
+    gather, propose, (refine, finish) = streams.gather, proposing(parts), stage.kernels(parts)
+    has_floors, has_prices = floors is not None, budgets is not None
 
-
-def racing(refine: Kernel, finish: Kernel) -> Kernel:
-    """Build the search from its two later stages, which `extra` is passed to.
-
-    `refine` takes a roughly climbed POINT and its value, and returns a value to rank it by.
-    `finish` does the same for a finalist, to a tolerance, and also says whether it converged.
-    """
+    @inline
+    def load(
+        model: Model, search: Search, plan: Plan, links: Links, samples: Samples, s: int
+    ) -> float:
+        """Set up sample s, and give its peak SNR."""
+        pack(model.paths, links, s, search.reach)
+        for k in range(model.users.shape[1]):
+            model.users[WEIGHT, k] = row_of(links.weights, s)[k]
+        peak, levels = _rate_slots(model, search, plan, samples, s), row_of(samples.levels, s)
+        model.numbers[CAP] = levels[_CAP]
+        elements.load(model, s)
+        if has_floors:
+            floors.load(model, s)  # type: ignore[union-attr]
+        if has_prices:
+            budgets.load(model, s)  # type: ignore[union-attr]
+        for i in range(search.pool.shape[1]):
+            search.pool[0, i] = 0
+        for i in range(FINALISTS):
+            search.values[i] = -math.inf
+        spent = max(utility.load(model, s, peak), levels[_LEAST_START])
+        search.pool[0, -1] = tau_for(levels[_CAP], spent)
+        search.tried[0], search.random[0] = 0, plan.seed
+        return peak
 
     @inline
     def explore(
         model: Model,
-        climber: Climber,
+        lbfgs: LbfgsState,
         control: Control,
         search: Search,
         plan: Plan,
         extra: Any,
+        starts: int,
         resumed: bool,
     ) -> None:
         """Fill the pool from the starts, until enough of them agree on its best."""
-        agreeing = 0
-        for number in range(plan.starts):
+        agreeing, steps = 0, min(plan.steps, ROUGH_STEPS)
+        for number in range(starts):
             if number or not resumed:
                 follows = resumed and search.values[0] > -math.inf
-                propose(model, climber, control, search, plan, number + FRESH_STARTS * follows)
-            model.mode[POWER_STEP] = 0.1  # or users die before the surface turns to them
-            value, _ = climb(model, climber, control, min(plan.steps, 60), 1e-2)
-            model.mode[POWER_STEP] = 0.5
-            value = refine(model, climber, control, search, plan, extra, value)
+                propose(model, lbfgs, control, search, plan, number + FRESH_STARTS * follows)
+            else:
+                reset(model, lbfgs.rows)
+            model.numbers[POWER_STEP] = 0.1  # or users die before the surface turns to them
+            value, _ = climb(model, lbfgs, control, search.needy, steps, 1e-2, np.int64(1))
+            model.numbers[POWER_STEP] = 0.5
+            value = refine(model, lbfgs, control, search, plan, extra, value)
             lead = value - search.values[0]
             agreeing = 1 if lead > 1e-3 else agreeing + (lead > -1e-3)
-            _admit(search, climber.rows, value)
-            if agreeing >= max(5, min(0.3 * plan.starts, 2 + 0.4 * number)) or stopped(control):
+            _admit(search, lbfgs.rows, value)
+            record(search.trace, math.exp(search.values[0]))
+            if agreeing >= max(5, min(0.3 * starts, 2 + 0.4 * number)) or stopped(control):
                 return
 
     @inline
     def conclude(
-        model: Model, climber: Climber, control: Control, search: Search, plan: Plan, extra: Any
+        model: Model, lbfgs: LbfgsState, control: Control, search: Search, plan: Plan, extra: Any
     ) -> bool:
         """Take the close finalists further, and the winner to the end, in POINT."""
         winner, best = 0, -math.inf
-        for place in range(FINALISTS if plan.starts > FINALISTS else 0):
-            if search.values[place] > search.values[0] - 0.02:
-                copy_row(climber.rows, POINT, search.pool, place)
-                value, _ = finish(model, climber, control, search, plan, extra, max(plan.tol, 1e-4))
-                copy_row(search.pool, place, climber.rows, POINT)
+        for place in range(FINALISTS):
+            if plan.starts > FINALISTS and search.values[place] > search.values[0] - 0.02:
+                copy_row(lbfgs.rows, POINT, search.pool, place)
+                value, _ = finish(model, lbfgs, control, search, plan, extra, max(plan.tol, 1e-4))
+                copy_row(search.pool, place, lbfgs.rows, POINT)
                 if value > best:
                     winner, best = place, value
-        copy_row(climber.rows, POINT, search.pool, winner)
-        return finish(model, climber, control, search, plan, extra, plan.tol)[1]
+        copy_row(lbfgs.rows, POINT, search.pool, winner)
+        value, converged = finish(model, lbfgs, control, search, plan, extra, plan.tol)
+        record(search.trace, math.exp(value))
+        return converged
 
     def race(
         model: Model,
-        climber: Climber,
+        lbfgs: LbfgsState,
         control: Control,
         search: Search,
         plan: Plan,
@@ -178,55 +188,28 @@ def racing(refine: Kernel, finish: Kernel) -> Kernel:
         extra: Any,
     ) -> int:
         """Returns the number of samples that it left for double precision."""
-        left = 0
+        rows, left = lbfgs.rows, 0
         for s in range(len(samples.status)):
-            if samples.done[s] or stopped(control):
+            if samples.status[s] != WAITING or stopped(control):
                 continue
-            peak, converged = _load(model, search, plan, links, samples, s), True
-            if peak > _SINGLE_PRECISION_SNR and climber.rows.itemsize == 4:
+            peak, converged = load(model, search, plan, links, samples, s), True
+            if peak > _SINGLE_PRECISION_SNR and rows.itemsize == 4:
                 left += 1
                 continue
             begin(control, s)
-            resumed = _resume(model, search, climber.rows, samples, s)
+            begin(search.trace, s)
+            resumed = _resume(model, search, rows, samples, s)
             if peak > 0:
-                explore(model, climber, control, search, plan, extra, resumed)
-            for k in range(len(model.weights)):
-                samples.amplitudes[s, k] = 0
+                starts = 1 if row_of(samples.hopeless, s) else plan.starts
+                explore(model, lbfgs, control, search, plan, extra, starts, resumed)
             if search.values[0] > -math.inf:
-                converged = conclude(model, climber, control, search, plan, extra)
-                _deliver(model, climber.rows, samples, s)
-            samples.status[s], samples.done[s] = _CONVERGED if converged else _BUDGET, True
+                converged = conclude(model, lbfgs, control, search, plan, extra)
+                gather(model, rows)
+                merit(model, rows)
+                samples.ratios[s] = model.numbers[RATIO]
+                for i in range(rows.shape[1]):
+                    samples.points[s, i] = rows[POINT, i]
+            samples.status[s] = _CONVERGED if converged else _BUDGET
         return left
 
     return entry(race)
-
-
-@inline
-def _refine(
-    model: Model,
-    climber: Climber,
-    control: Control,
-    search: Search,
-    plan: Plan,
-    _: None,
-    value: float,
-) -> float:
-    if value < search.values[0] - 0.1:  # the rest of a climb rarely gains 10%
-        return value
-    return climb(model, climber, control, min(plan.steps, 100), 6e-4)[0]
-
-
-@inline
-def _finish(
-    model: Model,
-    climber: Climber,
-    control: Control,
-    search: Search,
-    plan: Plan,
-    _: None,
-    tol: float,
-) -> tuple[float, bool]:
-    return climb(model, climber, control, plan.steps, tol)
-
-
-race = racing(_refine, _finish)

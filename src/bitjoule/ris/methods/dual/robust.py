@@ -11,26 +11,26 @@ import numpy as np
 
 from bitjoule.compiled.control import Control, begin, row_of
 from bitjoule.compiled.jit import entry, inline, inner
-from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE, Climber, ascent
+from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE, LbfgsState, ascent
 from bitjoule.compiled.simd import abs2, conj, fma, lanes, load, padded, store, total, zeros
 from bitjoule.compiled.vectors import get, put, squared
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.surface import (
-    Surface,
+from bitjoule.ris.kernels.paths import (
+    Paths,
     form_channel,
-    hear,
-    hold_phases,
     pack,
-    pull_back,
-    set_phases,
+    receive,
 )
+from bitjoule.ris.kernels.phases import AmplitudeLaw, hold, pull_back, set_phases
 from bitjoule.ris.methods.dual.annealing import States, annealing, round_phases
-from bitjoule.ris.methods.dual.reduced import set_power_gradient, spent_power, tau_for
+from bitjoule.ris.methods.dual.level import set_level_gradient, spent_power, tau_for
+from bitjoule.ris.methods.dual.utilities.ratio import AMPLIFIER, FIXED
 from bitjoule.ris.model import Links
 
 
 class Sampled(NamedTuple):
-    surface: Surface
+    paths: Paths
+    law: AmplitudeLaw
     users: Array
     weights: Array
     cost: Array
@@ -48,17 +48,18 @@ class Sampled(NamedTuple):
 
 
 def new_sampled(
-    surface: Surface, antennas: int, draws: int, phases_fixed: bool
+    paths: Paths, law: AmplitudeLaw, antennas: int, draws: int, phases_fixed: bool
 ) -> tuple[Sampled, int]:
     """The workspace, and the length of a point."""
-    users = len(surface.scale)
+    users = len(paths.direct)
     wide, square, deep = (
-        np.zeros((3, *surface.direct.shape)),
+        np.zeros((3, *paths.direct.shape)),
         np.zeros((2, users, 2, users)),
         np.zeros((2, 2 * users, 2, draws)),
     )
     sampled = Sampled(
-        surface,
+        paths,
+        law,
         np.arange(users),
         np.zeros(users),
         np.zeros(2),
@@ -74,13 +75,18 @@ def new_sampled(
         deep[1],
         np.zeros(draws),
     )
-    return sampled, surface.response.shape[2] + padded(2 * users * antennas + 1)
+    return sampled, paths.response.shape[2] + padded(2 * users * antennas + 1)
+
+
+@inline
+def _cap(model: Sampled) -> float:
+    return 1.0 if model.cost[AMPLIFIER] > 0 else 0.0
 
 
 @inline
 def _place(model: Sampled, stream: int, antenna: int) -> int:
     """Where the real part of V[antenna, stream] is in a point."""
-    return model.surface.response.shape[2] + stream * len(model.draws) + 2 * antenna
+    return model.paths.response.shape[2] + stream * len(model.draws) + 2 * antenna
 
 
 @inner
@@ -89,7 +95,7 @@ def _set_beams(model: Sampled, rows: Array) -> float:
     users, antennas, norm = len(model.users), len(model.draws) // 2, 0.0
     for at in range(_place(model, 0, 0), _place(model, users, 0)):
         norm += rows[POINT, at] * rows[POINT, at]
-    ratio = math.sqrt(spent_power(model.cost, rows[POINT, -1])[0] / norm)
+    ratio = math.sqrt(spent_power(_cap(model), rows[POINT, -1])[0] / norm)
     for i in range(users):
         for m in range(antennas):
             at = _place(model, i, m)
@@ -113,10 +119,10 @@ def _heard(model: Sampled, k: int, i: int, d: int) -> complex:
 
 
 @inner
-def _mean_rate(model: Sampled) -> float:
+def _mean_rate(model: Sampled, rows: Array) -> float:
     """The weighted rate averaged over the draws. Also fills `by_mean` and adds to `by_noise`."""
     users, draws, rate = len(model.users), len(model.ratios), 0.0
-    hear(model.channel, model.beams, model.mean)
+    receive(model.channel, model.beams, model.mean)
     for k in range(users):
         share = model.weights[k] / draws
         for i in range(users):
@@ -150,10 +156,10 @@ def _mean_rate(model: Sampled) -> float:
 def log_value(model: Sampled, rows: Array) -> float:
     users, antennas = len(model.users), len(model.draws) // 2
     if not model.phases_fixed:
-        set_phases(model.surface, rows)
-        form_channel(model.surface, model.users, model.channel)
+        set_phases(model.paths, model.law, rows)
+        form_channel(model.paths, model.users, model.channel)
     ratio = _set_beams(model, rows)
-    rate, price, spent = _mean_rate(model), 0.0, 0.0
+    rate, price, spent = _mean_rate(model, rows), 0.0, 0.0
     if not rate > 0:
         return -math.inf
     for i in range(users):
@@ -178,10 +184,14 @@ def log_value(model: Sampled, rows: Array) -> float:
         rows[GRADIENT, at] = ratio * (rows[GRADIENT, at] - price * ratio * rows[POINT, at] / spent)
         rows[SCALE, at] = 0.2
     if model.phases_fixed:
-        hold_phases(model.surface, rows)
+        hold(rows, model.paths.response.shape[2])
     else:
-        pull_back(model.surface, model.users, model.by_channel, rows)
-    return math.log(rate / set_power_gradient(model.cost, rows, 0.5 * price))
+        pull_back(model.paths, model.users, model.by_channel, rows)
+    amplifier = model.cost[AMPLIFIER] * spent
+    consumed = amplifier + model.cost[FIXED]
+    slope = spent_power(_cap(model), rows[POINT, -1])[1]
+    set_level_gradient(rows, slope, 0.5 * price, amplifier / consumed)
+    return math.log(rate / consumed)
 
 
 _climb, _anneal = ascent(log_value), annealing(_mean_rate)
@@ -202,13 +212,7 @@ class Designs(NamedTuple):
 def _load(model: Sampled, rows: Array, links: Links, designs: Designs, s: int) -> float:
     """Set up sample s. Returns the power that its start spends."""
     users, antennas = len(model.users), len(model.draws) // 2
-    pack(
-        model.surface,
-        row_of(links.incident, s),
-        row_of(links.reflected, s),
-        row_of(links.direct, s),
-        model.weights,
-    )
+    pack(model.paths, links, s, model.weights)
     spent = 0.0
     for k in range(users):
         model.weights[k] = row_of(links.weights, s)[k]
@@ -224,15 +228,16 @@ def _load(model: Sampled, rows: Array, links: Links, designs: Designs, s: int) -
             put(model.draws, row, d, designs.draws[s, row, d])
     for n in range(designs.phases.shape[1]):
         rows[POINT, n] = designs.phases[s, n]
-    model.cost[0], model.cost[1] = row_of(designs.cost, s)[0], row_of(designs.cost, s)[1]
-    rows[POINT, -1] = tau_for(spent)
+    for i in range(len(model.cost)):
+        model.cost[i] = row_of(designs.cost, s)[i]
+    rows[POINT, -1] = tau_for(_cap(model), spent)
     return spent
 
 
 @entry
 def improve(
     model: Sampled,
-    climber: Climber,
+    lbfgs: LbfgsState,
     control: Control,
     states: States,
     random: Array,
@@ -242,19 +247,19 @@ def improve(
     tol: float,
 ) -> None:
     """Climb from each design. With discrete states, alternate with changes of single elements."""
-    rows = climber.rows
+    rows = lbfgs.rows
     for s in range(len(designs.precoder)):
         begin(control, s)
         random[0] = 0
         if not _load(model, rows, links, designs, s) > 0:
             continue
         if model.phases_fixed:
-            round_phases(model.surface, states, rows[POINT], 0.0)
-            form_channel(model.surface, model.users, model.channel)
+            round_phases(model.paths, states, rows[POINT], 0.0)
+            form_channel(model.paths, model.users, model.channel)
         for turn in range(3 if model.phases_fixed else 1):
             if turn:
                 _anneal(model, model.users, model.channel, states, rows, control, random, 2, 0.0)
-            _, designs.converged[s] = _climb(model, climber, control, steps, tol)
+            _, designs.converged[s] = _climb(model, lbfgs, control, steps, tol)
             _set_beams(model, rows)
         for k in range(len(model.users)):
             for m in range(designs.precoder.shape[1]):

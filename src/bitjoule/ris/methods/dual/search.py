@@ -1,127 +1,159 @@
 """Running the default method's kernels on a chunk of samples."""
 
 import functools
+import math
 import threading
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bitjoule.compiled.control import new_control
-from bitjoule.compiled.lbfgs import Climber, new_climber
-from bitjoule.compiled.simd import padded
+from bitjoule.compiled.lbfgs import LbfgsState, new_lbfgs
 from bitjoule.core.method import Answer, Run
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.precoding import precoder_for
-from bitjoule.ris.kernels.surface import IDEAL, new_surface
-from bitjoule.ris.kernels.uplink import new_uplink
-from bitjoule.ris.methods.dual import discrete
-from bitjoule.ris.methods.dual.annealing import States, new_states
-from bitjoule.ris.methods.dual.race import FINALISTS, Samples, race
-from bitjoule.ris.methods.dual.reduced import Model
+from bitjoule.parts.rate_floor import least_rates
+from bitjoule.ris.kernels.paths import Paths, new_paths
+from bitjoule.ris.methods.dual import downlink
+from bitjoule.ris.methods.dual.assembly import Layout, new_model, parts_of, stages_of
+from bitjoule.ris.methods.dual.model import Parts
+from bitjoule.ris.methods.dual.race import FINALISTS, WAITING, Samples, racing
+from bitjoule.ris.methods.dual.stages import REFINING_STEPS, ROUGH_STEPS
 from bitjoule.ris.methods.dual.starts import Plan, Search
-from bitjoule.ris.objectives.energy_efficiency import EnergyEfficiency, fixed_draw
+from bitjoule.ris.model import Links, Shape
 from bitjoule.ris.problem import Problem
 
-_NO_COST = np.array([[0.0, 1.0]])
+_WORTH_KEEPING = 10**5  # entries; allocating would be a good part of a solve up to this size
+_START_STEPS = ROUGH_STEPS + REFINING_STEPS + 3
+_FULL_POWER, _NEVER = np.zeros((1, 2)), np.zeros(1, bool)
 
 
-def loss_law(problem: Problem) -> Array:
-    if problem.min_amplitude is None:
-        return IDEAL
-    return np.array([problem.min_amplitude, problem.steepness, problem.phase_offset])
-
-
-def costs(problem: Problem) -> Array:
-    """(1 or S, 2): the watts that full power draws, and the fixed watts."""
-    if not isinstance(problem.goal, EnergyEfficiency):
-        return _NO_COST
-    amplifier = problem.stacked("mu") * problem.stacked("power")
-    return np.stack(np.broadcast_arrays(amplifier, fixed_draw(problem)), -1)
-
-
-def states_of(problem: Problem) -> States | None:
-    levels = problem.levels()
-    if levels is None or not problem.elements:
-        return None
-    return new_states(levels, problem.coefficients(levels), problem.elements)
+class _Workspace(NamedTuple):
+    paths: Paths
+    streams: Any
+    lbfgs: LbfgsState
+    search: tuple[Array, ...]
 
 
 def _workspace(
-    users: int, elements: int, antennas: int, paths: int, starts: int, dtype: Any
-) -> tuple[Model, Climber, Search]:
-    surface, size = (
-        new_surface(users, elements, antennas, paths, dtype),
-        padded(elements) + padded(users + 1),
+    thread: int,
+    parts: Parts,
+    shape: Shape,
+    incident: tuple[int, ...],
+    ends: tuple[int, int],
+    starts: int,
+    dtype: Any,
+) -> _Workspace:
+    (paths, elements, _), (vectors, size), slots = incident, ends, shape.users * shape.streams
+    search = (
+        np.zeros((FINALISTS + 1, size), dtype),
+        np.zeros(FINALISTS),
+        np.zeros(slots),
+        np.zeros(slots, bool),
+        np.zeros(shape.rows),
+        np.zeros(2 * starts + 1, np.int64),
+        np.zeros(1, np.int64),
+        np.zeros(1, np.uint64),
     )
-    return (
-        Model(
-            surface,
-            new_uplink(users, antennas),
-            np.zeros(users),
-            np.zeros(2),
-            np.zeros(users + 1, np.int64),
-            np.zeros(2),
-        ),
-        new_climber(size, dtype),
-        Search(
-            np.zeros((FINALISTS + 1, size), dtype),
-            np.zeros(FINALISTS),
-            np.zeros(users),
-            np.zeros(2 * starts + 2, np.int64),
-            np.zeros(1, np.uint64),
-        ),
+    return _Workspace(
+        new_paths(shape.rows, elements, shape.antennas, paths, dtype),
+        parts.streams.new(shape, vectors),
+        new_lbfgs(size, dtype),
+        search,
     )
 
 
-@functools.lru_cache(maxsize=16)
-def _kept_workspace(thread: int, *sizes: Any) -> tuple[Model, Climber, Search]:
-    """Allocating would be a good part of a small solve, so each thread keeps its own."""
-    return _workspace(*sizes)
+_kept_workspace = functools.lru_cache(maxsize=16)(_workspace)
+
+
+def _levels(problem: Problem, parts: Parts) -> Array:
+    if problem.goal.spends_all:
+        return _FULL_POWER
+    surface = 0 if problem.surface_power is None else problem.surface_power
+    surface = surface / np.maximum(problem.unit_power(), 1e-300)
+    cap = parts.utility.charges(problem) * (problem.headroom() + surface)
+    return np.stack(np.broadcast_arrays(cap, surface), 1)
+
+
+def _needs(problem: Problem) -> tuple[Array, Array]:
+    """The users that must be served, and the samples whose floors no power can meet."""
+    if problem.picks_users():
+        return np.zeros((1, problem.users), bool), _NEVER
+    floors = least_rates(np, problem)
+    needy = (floors > 0) | (problem.goal.serves_all & (problem.stacked("weights") > 0))
+    if problem.shape.rows > problem.users:
+        return needy, _NEVER
+    return needy, -np.expm1(-floors * math.log(2)).sum(1) >= problem.antennas  # Σ γ / (1 + γ)
+
+
+def _links(problem: Problem, parts: Parts) -> Links:
+    links = problem.links()
+    if parts.budgets:  # an antenna that may send nothing is as good as gone
+        live = problem.live_antennas(np)[:, None]
+        links = links._replace(incident=links.incident * live[:, None], direct=links.direct * live)
+    return parts.elements.laid_out(problem, links)
 
 
 def search(
-    problem: Problem, run: Run, starts: int, steps: int, tol: float, most_users: int
+    problem: Problem, run: Run, starts: int, steps: int, tol: float, most_slots: int
 ) -> Answer:
-    """The best design for the channels as they are given, serving at most `most_users`."""
-    count, users, elements, antennas = (
-        len(problem),
-        problem.users,
+    """The best design for the channels as they are given, serving at most `most_slots`."""
+    count, shape, parts = len(problem), problem.shape, parts_of(problem)
+    layout, links, levels = (
+        Layout.of(problem, parts),
+        _links(problem, parts),
+        _levels(problem, parts),
+    )
+    points = np.zeros((count, layout.size))
+    if run.start is not None:
+        downlink.locate(problem, layout, levels[:, 0], run.start, points)
+    status = np.full(count, WAITING, np.int8)
+    samples = Samples(levels, *_needs(problem), points, np.zeros(count), status)
+    streams = min(most_slots, shape.antennas * shape.carriers)
+    plan = Plan(
+        starts,
+        steps,
+        tol,
+        run.seed,
         problem.elements,
-        problem.antennas,
+        most_slots,
+        streams,
+        shape.streams,
+        shape.carriers,
     )
-    links, states, root = (
-        problem.links(),
-        states_of(problem),
-        np.sqrt(problem.stacked("power"))[:, None],
-    )
-    if run.start is None:
-        phases, amplitudes = np.zeros((count, elements)), np.zeros((count, users))
-    else:  # the downlink's powers are close enough to the uplink's
-        phases = np.mod(run.start[1], 2 * np.pi, order="C")
-        amplitudes = np.divide(np.hypot.reduce(abs(run.start[0]), 1), root + 1e-150, order="C")
-    samples = Samples(
-        costs(problem), phases, amplitudes, np.zeros(count, np.int8), np.zeros(count, bool)
-    )
-    plan = Plan(starts, steps, tol, run.seed, elements, most_users, min(most_users, antennas))
-    history = new_control(run.stop, count, (163 * starts + 4 * steps) * run.history)
-    control = history if states is None else new_control(run.stop, count, 0)
-    for dtype in (np.float32, np.float64):  # the first pass leaves out samples of very high SNR
-        sizes = users, elements, antennas, links.incident.shape[1], starts, dtype
-        small = problem.entries < 10**5
-        model, climber, state = (
-            _kept_workspace(threading.get_ident(), *sizes) if small else _workspace(*sizes)
+    stages = stages_of(problem, run.start is not None)
+    by_starts = parts.has_multipliers or problem.hardware.is_discrete
+    length = starts + 1 if by_starts else _START_STEPS * starts + (FINALISTS + 1) * steps
+    silent, history = (new_control(run.stop, count, each) for each in (0, length * run.history))
+    allocate = _kept_workspace if problem.entries < _WORTH_KEEPING else _workspace
+    sizes = parts, shape, links.incident.shape[1:], (layout.vectors.start, layout.size), starts
+
+    def race(stage: ModuleType, dtype: Any, samples: Samples, final: bool) -> int:
+        space = allocate(threading.get_ident(), *sizes, dtype)
+        model = new_model(problem, parts, layout, space.paths, space.streams, dtype)
+        state = Search(*space.search, history if by_starts and final else silent)  # type: ignore[call-arg, arg-type]
+        control = silent if by_starts else history
+        return racing(parts, stage)(
+            model, space.lbfgs, control, state, plan, links, samples, stage.new(problem)
         )
-        model.surface.loss[:] = loss_law(problem)
-        work = model, climber, control, state, plan, links
-        if states is None:
-            left = race(*work, samples, None)
-        else:
-            if run.start is None:  # the continuous optimum is only a start, so it finishes nothing
-                race(*work, samples._replace(done=samples.done.copy()), None)
-            left = discrete.race(*work, samples, discrete.Discrete(states, history))
-        if not left:
+
+    for dtype in (np.float32, np.float64):  # the first pass leaves out samples of very high SNR
+        for stage in stages[:-1]:
+            race(stage, dtype, samples._replace(status=status.copy()), final=False)
+        if not race(stages[-1], dtype, samples, final=True):
             break
-    phases = problem.snap(phases)
-    precoder = precoder_for(problem, links, phases, amplitudes, model.uplink)
-    precoder *= root[..., None]
-    return Answer((precoder, phases), samples.status, history=history.history)
+    variables = downlink.variables(problem, parts, layout, points, samples.ratios)
+    steps_taken = history.history
+    if run.history and parts.has_multipliers:
+        steps_taken = _settled_history(problem, variables, steps_taken)
+    return Answer(variables, status, history=steps_taken)
+
+
+def _settled_history(problem: Problem, variables: tuple[Array, ...], merits: Array) -> Array:
+    """A start's value is an estimate until its multipliers have settled, so cap it at the answer's."""
+    value = problem.score(*variables)["value"][:, None]
+    if problem.goal.less_is_better:
+        return np.c_[
+            np.where(merits > 0, np.maximum(1 / np.maximum(merits, 1e-300), value), 0), value
+        ]
+    return np.c_[np.minimum(merits, value), value]

@@ -7,12 +7,17 @@ the surface. So starts vary both: first afresh, then mostly by changing the best
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from bitjoule.compiled.control import Control, uniform
-from bitjoule.compiled.jit import inline, inner
-from bitjoule.compiled.lbfgs import POINT, Climber
+from bitjoule.compiled.jit import Kernel, inline, inner
+from bitjoule.compiled.lbfgs import POINT, LbfgsState
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
-from bitjoule.ris.methods.dual.reduced import Model, climb, first_user, spent_power, tau_for
+from bitjoule.ris.kernels.paths import form_channel
+from bitjoule.ris.methods.dual import reduced
+from bitjoule.ris.methods.dual.level import spent_power, tau_for
+from bitjoule.ris.methods.dual.model import ALONE, CAP, WEIGHT, Model, Parts, served_rows
 
 FRESH_STARTS = 6
 
@@ -23,16 +28,22 @@ class Plan(NamedTuple):
     tol: float
     seed: int
     elements: int
-    most_users: int  # a cap on the users served
-    streams: int  # how many users the antennas can keep apart
+    most_slots: int  # a cap on those served
+    streams: int  # how many slots the antennas can keep apart
+    user_streams: int  # D
+    carriers: int
 
 
 class Search(NamedTuple):
-    pool: Array  # the best points so far, best first
+    pool: Array  # the best points so far, best first; and a spare row
     values: Array
-    promise: Array  # (K,): a user's weighted rate if the surface served it alone
-    seen: Array  # hashes of the user sets tried; the last entry counts them
+    promise: Array  # each slot's weighted rate if the surface served it alone
+    needy: Array  # the slots that must be served
+    reach: Array  # each row's SNR if all its paths added up
+    seen: Array  # hashes of the sets of slots tried
+    tried: Array  # (1,): their number
     random: Array
+    trace: Control  # a history by starts, for where a climb's values are none that could be had
 
 
 @inner
@@ -50,14 +61,14 @@ def _pick(search: Search, u: Array, served: bool, sign: float, chance: float) ->
 @inner
 def _is_new(search: Search, u: Array) -> bool:
     """Whether this set of users is untried. From now on it is not."""
-    code, count = 0, search.seen[-1]
+    code, count = 0, search.tried[0]
     for k in range(len(search.promise)):
         code = code * 1_000_003 + (u[k] != 0)
     for i in range(count):
         if search.seen[i] == code:
             return False
     search.seen[count] = code
-    search.seen[-1] = min(count + 1, len(search.seen) - 2)
+    search.tried[0] = min(count + 1, len(search.seen) - 1)
     return True
 
 
@@ -73,7 +84,7 @@ def _choose_afresh(search: Search, plan: Plan, u: Array, number: int) -> None:
     for attempt in range(5):
         for k in range(len(search.promise)):
             u[k] = 0
-        for _ in range(min(size, plan.most_users)):
+        for _ in range(min(size, plan.most_slots)):
             k = _pick(search, u, False, 1.0, 0.2 * attempt * attempt)
             if k >= 0:
                 u[k] = 1
@@ -113,49 +124,71 @@ def _change_users(search: Search, plan: Plan, best: Array, u: Array) -> bool:
     return False
 
 
-@inline
-def _shake(search: Search, plan: Plan, rows: Array, reach: float) -> None:
-    for n in range(plan.elements):
-        rows[POINT, n] += reach * (2 * uniform(search.random) - 1)
-
-
-@inline
-def _favour_one(
-    model: Model, climber: Climber, control: Control, search: Search, plan: Plan, chance: float
-) -> None:
-    """Turn the surface toward one served user, loosely, so that it gets the strongest mode."""
-    first, users = first_user(model), len(search.promise)
-    u, kept = climber.rows[POINT, first:], search.pool[-1, first:]
-    lead = _pick(search, u, True, 1.0, chance)
-    for k in range(users):
-        kept[k], u[k] = u[k], k == lead
-    climb(model, climber, control, int(plan.elements > 0) + 2, 1e-2)
-    for k in range(users):
-        u[k] = kept[k]
-    _shake(search, plan, climber.rows, 1.0)
-
-
 @inner
-def propose(
-    model: Model, climber: Climber, control: Control, search: Search, plan: Plan, number: int
-) -> None:
-    """Put start number `number` in POINT."""
-    rows, first = climber.rows, first_user(model)
-    u, new_phases = rows[POINT, first:], True
-    copy_row(rows, POINT, search.pool, 0)
-    spent = spent_power(model.cost, rows[POINT, -1])[0]
-    rows[POINT, -1] = tau_for(spent)
-    if number < FRESH_STARTS or uniform(search.random) < 0.35:
-        _choose_afresh(search, plan, u, number)
-        _shake(search, plan, rows, math.pi)
-        if model.cost[0] > 0 and number:  # other users are best served with another power
-            rows[POINT, -1] = tau_for(spent * math.exp(4 * uniform(search.random) - 2))
-    else:
-        new_phases = not _change_users(search, plan, search.pool[0, first:], u)
-        _shake(search, plan, rows, 2.6 if new_phases else 0.5)
-    count = 0
-    for k in range(len(search.promise)):
-        count += u[k] != 0
-        u[k] *= math.sqrt(math.sqrt(model.weights[k]))
-    if new_phases and plan.elements and count > 1 and (number == 0 or uniform(search.random) < 0.5):
-        _favour_one(model, climber, control, search, plan, 0.3 if number else 0.0)
+def _weigh(model: Model, search: Search, plan: Plan, u: Array) -> int:
+    """Turn the choice of slots into first amplitudes. Returns how many are served."""
+    count, crowded = 0, len(search.promise) > plan.streams
+    for slot in range(len(search.promise)):
+        if search.needy[slot]:
+            u[slot] = 0.3 if crowded and not u[slot] else 1.0
+        else:
+            u[slot] *= math.sqrt(math.sqrt(model.users[WEIGHT, slot // plan.user_streams]))
+        count += u[slot] != 0
+    return count
+
+
+def proposing(parts: Parts) -> Kernel:
+    """Build the function that puts start number `number` in POINT."""
+    elements, (_, climb, reset, streams) = parts.elements, reduced.build(parts)
+    gather, seed, has_vectors = streams.gather, streams.seed, streams.seed is not None
+
+    @inline
+    def seed_streams(model: Model, rows: Array, search: Search) -> None:
+        if has_vectors:
+            gather(model, rows)
+            elements.forward(model, rows)
+            form_channel(model.paths, served_rows(model), model.streams.channel)
+            seed(model, rows, search.random, search.needy)  # type: ignore[misc]
+
+    @inline
+    def favour_one(
+        model: Model, lbfgs: LbfgsState, control: Control, search: Search, chance: float
+    ) -> None:
+        """Turn the surface toward one served user, loosely, so that it gets the strongest mode."""
+        rows, slots = lbfgs.rows, len(search.promise)
+        u, kept = rows[POINT, model.first_slot :], search.pool[-1, model.first_slot :]
+        lead = _pick(search, u, True, 1.0, chance)
+        for slot in range(slots):
+            kept[slot], u[slot] = u[slot], slot == lead
+        seed_streams(model, rows, search)
+        model.numbers[ALONE] = 1
+        climb(model, lbfgs, control, search.needy, np.int64(3), 1e-2, np.int64(0))
+        model.numbers[ALONE] = 0
+        for slot in range(slots):
+            u[slot] = kept[slot]
+        elements.shake(model, rows, search.random, 1.0)
+
+    @inner
+    def propose(
+        model: Model, lbfgs: LbfgsState, control: Control, search: Search, plan: Plan, number: int
+    ) -> None:
+        rows, first, cap = lbfgs.rows, model.first_slot, model.numbers[CAP]
+        u, turned = rows[POINT, first:], True
+        copy_row(rows, POINT, search.pool, 0)
+        reset(model, rows)
+        spent = spent_power(cap, rows[POINT, -1])[0]
+        if number < FRESH_STARTS or uniform(search.random) < 0.35:
+            _choose_afresh(search, plan, u, number)
+            elements.shake(model, rows, search.random, math.pi)
+            if cap and number:  # other users are best served with another power
+                spent *= math.exp(4 * uniform(search.random) - 2)
+        else:
+            turned = not _change_users(search, plan, search.pool[0, first:], u)
+            elements.shake(model, rows, search.random, 2.6 if turned else 0.5)
+        rows[POINT, -1] = tau_for(cap, spent)
+        shared = _weigh(model, search, plan, u) > 1
+        if turned and plan.elements and shared and (number == 0 or uniform(search.random) < 0.5):
+            favour_one(model, lbfgs, control, search, 0.3 if number else 0.0)
+        seed_streams(model, rows, search)
+
+    return propose

@@ -79,10 +79,12 @@ def precoder(surface: Design, point: Blocks) -> Tensor:
     cheap = (
         xp.exp(-point["prices"])[:, None, None] if point["prices"].size else xp.ones((1, 1, 1, 1))
     )
-    rows = rows.reshape(*by_stream, antennas) * (root * cheap)
+    live = problem.live_antennas(xp)[:, None, None]
+    rows = rows.reshape(*by_stream, antennas) * (root * cheap * live)
     amplitudes = unit(xp, point["amplitudes"], -1)
     uplink = unit(xp, amplitudes * xp.exp(point["tilt"]), -1).reshape(by_stream) ** 2
     main = unit(xp, _mmse_beams(xp, rows, uplink) * cheap.swapaxes(-1, -2), -2)
     free = as_complex(point["free"], carriers, antennas, users * streams)
+    free = free * live.swapaxes(-1, -2)
     beams = unit(xp, main * amplitudes.reshape(by_stream)[:, :, None] + free, (1, 2, 3)) * root
     return beams.reshape(-1, *problem.shape_of(problem.VARIABLES["precoder"]))

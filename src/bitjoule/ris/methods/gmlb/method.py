@@ -155,6 +155,5 @@ class DualGMLB(GMLB):
     def _precoder(self, problem: Problem, answer: Array, setting: Array) -> Array:
         from bitjoule.ris.kernels.precoding import precoder_for
 
-        root = math.sqrt(problem.headroom())
-        amplitudes = np.abs(answer, dtype=float) * root
-        return precoder_for(problem, problem.links(), setting, amplitudes) / root
+        channels = problem.channel(setting) * problem.gain() * math.sqrt(problem.headroom())
+        return precoder_for(channels, np.abs(answer, dtype=float))

@@ -1,0 +1,93 @@
+"""Which kernels a problem needs, and where their numbers lie in a point."""
+
+import functools
+import importlib
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bitjoule.compiled.simd import padded
+from bitjoule.fields import Array
+from bitjoule.ris.kernels.paths import Paths
+from bitjoule.ris.methods.dual.model import NUMBERS, Model, Parts
+from bitjoule.ris.problem import Problem
+
+# Modules are named here and imported on use, so that a plain problem loads only its own.
+_ELEMENTS = {"passive": "passive", "active": "active", "star": "star", "beyond-diagonal": "blocks"}
+_UTILITIES = {
+    "sum-rate": "ratio",
+    "energy-efficiency": "ratio",
+    "max-min": "max_min",
+    "proportional-fair": "proportional_fair",
+    "least-power": "least_power",
+}
+_STAGES = {"passive": "discrete", "star": "switched"}  # for a discrete surface of each kind
+
+
+@functools.cache
+def _module(*names: str) -> ModuleType:
+    return importlib.import_module(".".join([__package__ or "", *names]))
+
+
+def parts_of(problem: Problem) -> Parts:
+    budgets = None
+    if not problem.has_one_budget():
+        budgets = _module("budgets", "antennas" if problem.hardware.is_linear else "amplifiers")
+    single = budgets is None and problem.shape.rows == problem.users
+    return Parts(
+        elements=_module("elements", _ELEMENTS[problem.hardware.kind]),
+        streams=_module("streams", "single" if single else "rows"),
+        utility=_module("utilities", _UTILITIES[problem.goal.name]),
+        floors=_module("floors") if problem.floors else None,
+        budgets=budgets,
+    )
+
+
+def stages_of(problem: Problem, resumed: bool) -> list[ModuleType]:
+    """The races to run in turn. Discrete phases go on from the continuous optimum."""
+    continuous = _module("stages", "continuous")
+    if not (problem.hardware.is_discrete and problem.elements):
+        return [continuous]
+    discrete = _module("stages", _STAGES[problem.hardware.kind])
+    return [discrete] if resumed or problem.levels() is None else [continuous, discrete]
+
+
+class Layout(NamedTuple):
+    surface: Array | slice  # the places of its free numbers
+    slots: slice
+    vectors: slice
+    utility: int
+    floors: int
+    prices: slice
+    size: int
+
+    @classmethod
+    def of(cls, problem: Problem, parts: Parts) -> "Layout":
+        surface, first_slot = parts.elements.places(problem)
+        vectors = first_slot + problem.users * problem.shape.streams
+        utility = vectors + parts.streams.size(problem.shape)
+        floors = utility + parts.utility.size(problem)
+        prices = floors + (parts.floors.size(problem) if parts.floors else 0)
+        end = prices + (problem.limits().shape[1] if parts.budgets else 0)
+        spans = slice(first_slot, vectors), slice(vectors, utility)
+        return cls(surface, *spans, utility, floors, slice(prices, end), padded(end + 1))
+
+
+def new_model(
+    problem: Problem, parts: Parts, layout: Layout, paths: Paths, streams: Any, dtype: Any
+) -> Model:
+    return Model(
+        paths,
+        elements=parts.elements.new(problem, dtype),
+        streams=streams,
+        utility=parts.utility.new(problem, layout.utility),
+        floors=parts.floors and parts.floors.new(problem, layout.floors),
+        budgets=parts.budgets and parts.budgets.new(problem, layout.prices.start, dtype),
+        first_slot=layout.slots.start,
+        users=np.zeros((4, problem.users)),
+        served=np.zeros(problem.users * problem.shape.streams, np.int64),
+        rows=np.zeros(problem.shape.rows, np.int64),
+        counts=np.zeros(2, np.int64),
+        numbers=np.zeros(NUMBERS),
+    )

@@ -1,0 +1,217 @@
+"""An active surface's budget beside the antennas': on each carrier Λ = diag + price·Gᴴ|Φ|²G = L Lᴴ.
+
+The surface's own noise takes from the level, and adds to what each stream's vector costs.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bitjoule.compiled import simd
+from bitjoule.compiled.control import row_of
+from bitjoule.compiled.jit import inline, inner
+from bitjoule.compiled.lbfgs import POINT
+from bitjoule.compiled.simd import abs2, conj, fma, lanes, real, store, total, zeros
+from bitjoule.compiled.vectors import get, put
+from bitjoule.fields import Array
+from bitjoule.ris.kernels.paths import INCIDENT, WHOLE_PATH
+from bitjoule.ris.kernels.uplink import Uplink
+from bitjoule.ris.methods.dual.budgets import prices
+from bitjoule.ris.methods.dual.budgets.prices import PRICE, WATTS, Prices
+from bitjoule.ris.methods.dual.elements.active import BY_GAIN, GAIN
+from bitjoule.ris.methods.dual.model import SERVED, Model
+from bitjoule.ris.methods.dual.streams.vectors import add_gradient, entry_at, first_row, vector_at
+from bitjoule.ris.problem import Problem
+from bitjoule.ris.surfaces.active import even_amplitude
+
+reset, update = prices.reset, prices.update
+_UNIT_GAIN, _NOISE, _GAINS = range(3)  # the even gain; surface_noise / unit_power; Σ|φ|²
+
+
+class Amplifiers(NamedTuple):
+    prices: Prices
+    given: Array  # (1 or S, 2): the first two of `numbers`
+    numbers: Array
+    factors: Array  # (F, M, M): L
+    covariance: Array  # (M, M): one carrier's downlink covariance, transposed, but for a factor
+    row: Array  # (M,)
+    arriving: Array  # (N,): each element's input, by the same factor
+    combined: Array  # (1, 2, N): v·ris_user
+
+
+def new(problem: Problem, at: int, dtype: Any) -> Amplifiers:
+    noise = problem.stacked("surface_noise") / np.maximum(problem.unit_power(), 1e-300)
+    antennas, length = problem.antennas, simd.padded(problem.elements)
+    return Amplifiers(
+        prices.new_prices(problem, at),
+        given=np.stack(np.broadcast_arrays(even_amplitude(problem)[:, 0] ** 2, noise), 1),
+        numbers=np.zeros(3),
+        factors=np.zeros((problem.shape.carriers, antennas, antennas), complex),
+        covariance=np.zeros((antennas, antennas), complex),
+        row=np.zeros(antennas, complex),
+        arriving=np.zeros(length, dtype),
+        combined=np.zeros((1, 2, length), dtype),
+    )
+
+
+@inline
+def load(model: Model, s: int) -> None:
+    prices.load(model, s)
+    for i in range(2):
+        model.budgets.numbers[i] = row_of(model.budgets.given, s)[i]
+
+
+@inline
+def _surface_price(model: Model, rows: Array) -> float:
+    priced = model.budgets.prices
+    return prices.charge(model) + rows[POINT, priced.at + len(priced.spans) - 1]
+
+
+@inline
+def _carrier_gain(model: Model, f: int) -> float:
+    """From the packed incident rows and gains to the true ones."""
+    shape = model.streams.shape
+    scale = model.paths.scale[INCIDENT, f * shape.users * shape.user_antennas]
+    return scale * scale * model.budgets.numbers[_UNIT_GAIN]
+
+
+@inline
+def _idle_watts(model: Model) -> float:
+    """What the surface's own noise takes from its budget, for a gain of 1 in one element."""
+    numbers = model.budgets.numbers
+    return model.streams.shape.carriers * numbers[_NOISE] * numbers[_UNIT_GAIN]
+
+
+@inline
+def _factorise(model: Model, f: int, price: float) -> None:
+    """Cholesky, with each entry of Λ formed as it is needed."""
+    incident, gains, lower = model.paths.incident, model.elements.table, model.budgets.factors[f]
+    first = f * model.paths.direct.shape[2]
+    for a in range(len(lower)):
+        diagonal = model.budgets.prices.antennas[PRICE, a]
+        for b in range(a + 1):
+            product = zeros(incident)
+            for n in range(0, incident.shape[2], lanes(incident)):
+                weighted = conj(simd.load(incident, (first + a, n))) * simd.load(gains, (GAIN, n))
+                product = fma(weighted, simd.load(incident, (first + b, n)), product)
+            entry = total(product) * price
+            for j in range(b):
+                entry -= lower[a, j] * lower[b, j].conjugate()
+            if b < a:
+                lower[a, b] = entry * (1 / lower[b, b].real)
+            else:
+                lower[a, a] = math.sqrt(diagonal + max(entry.real, 0.0))
+
+
+@inner
+def prepare(model: Model, rows: Array, spent: float) -> float:
+    level, price = prices.price_antennas(model, rows, spent), _surface_price(model, rows)
+    table, gains = model.elements.table, zeros(model.elements.table)
+    for n in range(0, table.shape[1], lanes(table)):
+        gains += simd.load(table, (GAIN, n))
+        store(model.budgets.arriving, n, 0.0)
+    model.budgets.numbers[_GAINS] = total(gains)
+    for f in range(model.streams.shape.carriers):
+        _factorise(model, f, price * _carrier_gain(model, f))
+    return level - price * _idle_watts(model) * total(gains)
+
+
+@inline
+def _noise_scale(model: Model, row: int) -> float:
+    """From a packed reflected row to the amplitude of the surface's noise there."""
+    scale = model.paths.scale
+    return math.sqrt(model.budgets.numbers[_NOISE]) * scale[WHOLE_PATH, row] / scale[INCIDENT, row]
+
+
+@inner
+def added_noise(model: Model, rows: Array, f: int, i: int) -> float:
+    """Σ_n |φ_n|² · |(v·ris_user)_n|² · surface_noise / noise. Leaves that vector in `combined`."""
+    reflected, combined = model.paths.reflected, model.budgets.combined
+    for r in range(model.streams.shape.user_antennas):
+        row = model.rows[first_row(model, f, i) + r]
+        entry = entry_at(model, rows, vector_at(model, f, i), r) * _noise_scale(model, row)
+        for n in range(0, reflected.shape[2], lanes(reflected)):
+            part = simd.load(reflected, (row, n)) * entry
+            store(combined, (0, n), part + simd.load(combined, (0, n)) if r else part)
+    noise = abs2(zeros(reflected))
+    for n in range(0, reflected.shape[2], lanes(reflected)):
+        noise = fma(
+            abs2(simd.load(combined, (0, n))), simd.load(model.elements.table, (GAIN, n)), noise
+        )
+    return total(noise)
+
+
+@inner
+def whiten(model: Model, f: int, channel: Array, i: int) -> None:
+    """The row times L⁻ᴴ."""
+    lower = model.budgets.factors[f]
+    for a in range(len(lower)):
+        entry = get(channel, i, a)
+        for b in range(a):
+            entry -= get(channel, i, b) * lower[a, b].conjugate()
+        put(channel, i, a, entry * (1 / lower[a, a].real))
+
+
+@inner
+def unwhiten(model: Model, f: int, uplink: Uplink, count: int) -> None:
+    """d merit = −Re Σ_ab S_ab dΛ_ab, where S_ab sums (white row · L⁻¹)_a · (its derivative)_b."""
+    state, incident = model.budgets, model.paths.incident
+    lower, covariance, row = state.factors[f], state.covariance, state.row
+    antennas, first = len(lower), f * model.paths.direct.shape[2]
+    for i in range(count):
+        for a in range(antennas - 1, -1, -1):
+            entry, by_entry = get(uplink.channel, i, a), get(uplink.by_channel, i, a)
+            for b in range(a + 1, antennas):
+                entry -= row[b] * lower[b, a]
+                by_entry -= get(uplink.by_channel, i, b) * lower[b, a].conjugate()
+            row[a] = entry * (1 / lower[a, a].real)
+            put(uplink.by_channel, i, a, by_entry * (1 / lower[a, a].real))
+        for a in range(antennas):
+            for b in range(antennas):
+                part = row[a] * get(uplink.by_channel, i, b)
+                covariance[a, b] = covariance[a, b] + part if i else part
+    gain = _carrier_gain(model, f)
+    for a in range(antennas):
+        state.prices.antennas[WATTS, a] += covariance[a, a].real
+        for n in range(0, incident.shape[2], lanes(incident)):
+            mixed = zeros(incident)
+            for b in range(antennas):
+                mixed = fma(simd.load(incident, (first + b, n)), covariance[a, b] * gain, mixed)
+            watts = real(conj(simd.load(incident, (first + a, n))) * mixed)
+            store(state.arriving, n, simd.load(state.arriving, n) + watts)
+
+
+@inline
+def _pull_noise(model: Model, rows: Array, f: int, i: int, factor: float) -> None:
+    """Add `factor` times the gradient of `added_noise`."""
+    table, reflected, combined = model.elements.table, model.paths.reflected, model.budgets.combined
+    added_noise(model, rows, f, i)
+    for n in range(0, table.shape[1], lanes(table)):
+        by_gain = fma(abs2(simd.load(combined, (0, n))), factor, simd.load(table, (BY_GAIN, n)))
+        store(table, (BY_GAIN, n), by_gain)
+    for r in range(model.streams.shape.user_antennas):
+        row, product = model.rows[first_row(model, f, i) + r], zeros(reflected)
+        for n in range(0, table.shape[1], lanes(table)):
+            weighted = simd.load(combined, (0, n)) * simd.load(table, (GAIN, n))
+            product = fma(weighted, conj(simd.load(reflected, (row, n))), product)
+        gradient = total(product) * (2 * factor * _noise_scale(model, row))
+        add_gradient(model, rows, vector_at(model, f, i), r, gradient)
+
+
+@inner
+def backward(
+    model: Model, rows: Array, spent: float, elasticity: float, norm: float, level: float
+) -> float:
+    state, table = model.budgets, model.elements.table
+    price, idle, output = _surface_price(model, rows), _idle_watts(model), zeros(table)
+    for n in range(0, table.shape[1], lanes(table)):
+        arriving = simd.load(state.arriving, n)
+        output = fma(arriving, simd.load(table, (GAIN, n)), output)
+        store(table, (BY_GAIN, n), (arriving + idle * elasticity / level) * -price)
+    for f in range(model.streams.shape.carriers):
+        for i in range(model.counts[SERVED]):
+            _pull_noise(model, rows, f, i, -elasticity / norm)
+    factor = level / elasticity
+    prices.measure_use(model, factor, factor * total(output) + idle * state.numbers[_GAINS], spent)
+    return elasticity * prices.charge(model) * spent / level

@@ -1,0 +1,106 @@
+"""Between the kernels' points and answers, in double precision."""
+
+import numpy as np
+
+from bitjoule.fields import Array
+from bitjoule.ris.design import Design
+from bitjoule.ris.fitting import within_budgets
+from bitjoule.ris.kernels.precoding import precoder_for
+from bitjoule.ris.methods.dual.assembly import Layout
+from bitjoule.ris.methods.dual.model import Parts
+from bitjoule.ris.model import squared
+from bitjoule.ris.problem import Problem
+from bitjoule.shares import backoff_for
+
+_NEARLY_ALL = 0.95  # at the cap itself the slope is 0
+
+
+def locate(
+    problem: Problem, layout: Layout, caps: Array, start: tuple[Array, ...], points: Array
+) -> None:
+    """Fill in the points of a start. The downlink's powers are close enough to the uplink's."""
+    design, count = problem.design(*start), len(problem)
+    points[:, layout.surface] = problem.hardware.free(problem, design.setting)
+    amplitudes = np.sqrt(
+        squared(design.beams).sum(2) / (problem.unit_power()[:, None, None] + 1e-300)
+    )
+    points[:, layout.slots] = np.hypot.reduce(amplitudes, 1)
+    if caps.any():
+        share = design.spent / (problem.unit_power() * caps + 1e-300)
+        points[:, -1] = backoff_for(np.minimum(share, _NEARLY_ALL))
+    if layout.vectors.stop == layout.vectors.start:
+        return
+    if problem.shape.user_antennas > 1:
+        amplitudes = np.ascontiguousarray(amplitudes[..., None] * _receivers(design)).view(float)
+    points[:, layout.vectors] = amplitudes.reshape(count, -1)
+
+
+def _receivers(design: Design) -> Array:
+    """(S, F, slots, R): each stream's MMSE receiver, as a row of length 1."""
+    carriers, users, receiving, streams, _ = design.shape
+    heard = design.heard.reshape(-1, carriers, users, receiving, users * streams)
+    noise = design.row_noise[..., None] * np.eye(receiving)
+    wanted = np.einsum("sfkrkd->sfkrd", heard.reshape(*heard.shape[:-1], users, streams))
+    filters = np.linalg.pinv(heard @ heard.conj().mT + noise, hermitian=True) @ wanted
+    filters /= np.linalg.norm(filters, axis=-2, keepdims=True) + 1e-300
+    return filters.conj().mT.reshape(len(heard), carriers, -1, receiving)
+
+
+def _streams(surface: Design, vectors: Array) -> tuple[Array, Array]:
+    """Each stream's row (S, F, slots, M), for noise of 1, and its amplitude in the uplink."""
+    problem, (carriers, users, receiving, streams, antennas) = surface.problem, surface.shape
+    if receiving > 1:
+        vectors = np.ascontiguousarray(vectors).view(complex)
+    vectors = vectors.reshape(-1, carriers, users, streams, receiving)
+    channel = surface.rows.reshape(-1, carriers, users, receiving, antennas)
+    added = problem.hardware.unwanted(surface, np.zeros((*channel.shape[:-1], 0)))
+    thermal = problem.stacked("noise")[:, None, :, None]
+    amplitudes = np.sqrt(squared(vectors).sum(-1) + squared(vectors @ added).sum(-1) / thermal)
+    rows = vectors @ channel / (amplitudes * np.sqrt(thermal) + 1e-300)[..., None]
+    return rows.reshape(len(rows), carriers, -1, antennas), amplitudes.reshape(
+        len(rows), carriers, -1
+    )
+
+
+def _whitening(surface: Design, prices: Array, charged: Array) -> Array:
+    """(S, 1 or F, M, M): L⁻ᴴ, where Λ = L Lᴴ. An antenna that may send nothing gets nothing."""
+    problem, form, first = surface.problem, charged[:, None, None, None] * 0.0, 0
+    for budget in problem.budgets:
+        count = budget.limits(problem).shape[1]
+        price = prices[:, first : first + count] + charged[:, None] * budget.is_spent
+        form, first = form + budget.quadratic_form(surface, price), first + count
+    form = form + np.maximum(charged, 1e-30)[:, None, None, None] * np.eye(problem.antennas)
+    live = problem.live_antennas(np)[:, None]
+    form = form * np.maximum(live[..., None] * live[..., None, :], np.eye(problem.antennas))
+    return np.linalg.inv(np.linalg.cholesky(form)).conj().mT * live[..., None]
+
+
+def variables(
+    problem: Problem, parts: Parts, layout: Layout, points: Array, ratios: Array
+) -> tuple[Array, ...]:
+    """The precoder with the uplink's rates, and the surface's setting."""
+    hardware, root = problem.hardware, np.sqrt(problem.unit_power())[:, None]
+    setting = hardware.allowed(problem, hardware.setting(np, problem, points[:, layout.surface]))
+    surface = Design(problem, np, None, setting)
+    if layout.vectors.stop == layout.vectors.start:
+        rows = surface.rows / np.sqrt(problem.noise)[..., None, :, None]
+        amplitudes = np.abs(points[:, layout.slots]) * (ratios[:, None] * root)
+    else:
+        rows, amplitudes = _streams(surface, points[:, layout.vectors] * (ratios[:, None] * root))
+    white = rows
+    if parts.budgets:
+        whitening = _whitening(surface, points[:, layout.prices], parts.utility.charges(problem))
+        white = rows @ whitening
+    slots, antennas = rows.shape[2:]
+    beams = precoder_for(white.reshape(-1, slots, antennas), amplitudes.reshape(-1, slots))
+    if parts.budgets:
+        beams = whitening @ beams.reshape(*rows.shape[:2], antennas, slots)
+    precoder = beams.reshape(-1, *problem.shape_of(problem.VARIABLES["precoder"]))
+    if not parts.has_multipliers:
+        return precoder, setting
+    design = surface.with_precoder(precoder)
+    if parts.floors or hasattr(parts.utility, "update"):
+        from bitjoule.ris.methods.dual.landing import land
+
+        design = land(design, rows, parts.utility)
+    return within_budgets(design).variables

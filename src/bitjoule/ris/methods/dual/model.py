@@ -1,0 +1,61 @@
+"""One sample of the reduced problem, as the kernels of all its parts see it.
+
+A point holds, in this order: the surface's free numbers; an amplitude u for each *slot*, which is
+one stream of one user; any further numbers of the streams; any multipliers, which a climb leaves
+alone; and τ. Slots with u = 0 are left out of the arithmetic.
+"""
+
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from bitjoule.compiled.jit import view
+from bitjoule.fields import Array
+from bitjoule.ris.kernels.paths import Paths
+
+
+class Parts(NamedTuple):
+    """The modules that one kernel is compiled from. The packages say what each must define."""
+
+    elements: ModuleType
+    streams: ModuleType
+    utility: ModuleType
+    floors: ModuleType | None
+    budgets: ModuleType | None  # beside a single total
+
+    @property
+    def has_multipliers(self) -> bool:
+        return bool(self.floors or self.budgets or hasattr(self.utility, "update"))
+
+
+class Model(NamedTuple):
+    paths: Paths
+    elements: Any  # the state of each of the `Parts`
+    streams: Any
+    utility: Any
+    floors: Any
+    budgets: Any
+    first_slot: int  # where u starts in a point
+    users: Array  # (4, K): the rows below
+    served: Array  # the slots that have power
+    rows: Array  # the rows of the channel that they use
+    counts: Array  # of those two
+    numbers: Array  # the entries below
+
+
+# RATE is in nats. SLOPE is the merit's derivative by it, and BEND minus its second derivative.
+WEIGHT, RATE, SLOPE, BEND = range(4)
+SERVED, ROWS = range(2)
+# CAP is as in `level`. RATIO turns the streams' numbers into amplitudes, and POWER_STEP says how
+# boldly they move. HELD leaves the channel as it is, and ALONE asks for the plain sum of the rates.
+CAP, RATIO, POWER_STEP, HELD, ALONE = range(5)
+NUMBERS = 5
+
+
+@view
+def served_slots(model: Model) -> Array:
+    return model.served[: model.counts[SERVED]]
+
+
+@view
+def served_rows(model: Model) -> Array:
+    return model.rows[: model.counts[ROWS]]

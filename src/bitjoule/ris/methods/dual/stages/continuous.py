@@ -1,0 +1,55 @@
+"""Where every setting is allowed: climb on."""
+
+import numpy as np
+
+from bitjoule.compiled.control import Control
+from bitjoule.compiled.jit import Kernel, inline
+from bitjoule.compiled.lbfgs import LbfgsState
+from bitjoule.ris.methods.dual import reduced
+from bitjoule.ris.methods.dual.model import HELD, Model, Parts
+from bitjoule.ris.methods.dual.stages import FINISHING_ROUNDS, REFINING_ROUNDS, REFINING_STEPS
+from bitjoule.ris.methods.dual.starts import Plan, Search
+from bitjoule.ris.problem import Problem
+
+
+def new(problem: Problem) -> None:
+    return None
+
+
+def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
+    climb, has_multipliers = reduced.build(parts).climb, parts.has_multipliers
+
+    @inline
+    def refine(
+        model: Model,
+        lbfgs: LbfgsState,
+        control: Control,
+        search: Search,
+        plan: Plan,
+        extra: None,
+        value: float,
+    ) -> float:
+        if value < search.values[0] - 0.1:  # the rest of a climb rarely gains 10%
+            return value
+        steps, rounds = min(plan.steps, REFINING_STEPS), np.int64(REFINING_ROUNDS)
+        return climb(model, lbfgs, control, search.needy, steps, 6e-4, rounds)[0]
+
+    @inline
+    def finish(
+        model: Model,
+        lbfgs: LbfgsState,
+        control: Control,
+        search: Search,
+        plan: Plan,
+        extra: None,
+        tol: float,
+    ) -> tuple[float, bool]:
+        rounds = np.int64(FINISHING_ROUNDS)
+        value, converged = climb(model, lbfgs, control, search.needy, plan.steps, tol, rounds)
+        if has_multipliers and tol <= plan.tol:  # without the surface's rounding, they settle fully
+            model.numbers[HELD] = 1
+            value, _ = climb(model, lbfgs, control, search.needy, plan.steps, 1e-3 * tol, rounds)
+            model.numbers[HELD] = 0
+        return value, converged
+
+    return refine, finish

@@ -1,0 +1,91 @@
+"""Where each STAR element serves one side: round, then try elements on the other side."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bitjoule.compiled.control import Control, uniform
+from bitjoule.compiled.jit import Kernel, inline, inner
+from bitjoule.compiled.lbfgs import POINT, LbfgsState
+from bitjoule.compiled.vectors import copy_row
+from bitjoule.ris.methods.dual import reduced
+from bitjoule.ris.methods.dual.elements import star
+from bitjoule.ris.methods.dual.model import Model, Parts
+from bitjoule.ris.methods.dual.stages import FINISHING_ROUNDS, REFINING_ROUNDS, REFINING_STEPS
+from bitjoule.ris.methods.dual.starts import Plan, Search
+from bitjoule.ris.problem import Problem
+
+_QUARTER = math.pi / 2
+
+
+class Switched(NamedTuple):
+    flips: int  # the most elements that a finalist tries
+
+
+def new(problem: Problem) -> Switched:
+    return Switched(min(problem.elements, 32))
+
+
+def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
+    climb = reduced.build(parts).climb
+
+    @inner
+    def climb_rounded(
+        model: Model,
+        lbfgs: LbfgsState,
+        control: Control,
+        search: Search,
+        steps: int,
+        tol: float,
+        rounds: int,
+    ) -> tuple[float, bool]:
+        first = star.first_split(model)
+        for n in range(first, first + model.elements.size):
+            lbfgs.rows[POINT, n] = _QUARTER * np.rint(lbfgs.rows[POINT, n] / _QUARTER)
+        model.elements.splits_held[0] = True
+        reached = climb(model, lbfgs, control, search.needy, steps, tol, rounds)
+        model.elements.splits_held[0] = False
+        return reached
+
+    @inline
+    def refine(
+        model: Model,
+        lbfgs: LbfgsState,
+        control: Control,
+        search: Search,
+        plan: Plan,
+        extra: Switched,
+        value: float,
+    ) -> float:
+        if value < search.values[0] - 0.1:
+            return -math.inf
+        steps, rounds = min(plan.steps, REFINING_STEPS), np.int64(REFINING_ROUNDS)
+        climb(model, lbfgs, control, search.needy, steps, 2e-3, rounds)
+        return climb_rounded(model, lbfgs, control, search, steps, 6e-4, rounds)[0]
+
+    @inline
+    def finish(
+        model: Model,
+        lbfgs: LbfgsState,
+        control: Control,
+        search: Search,
+        plan: Plan,
+        extra: Switched,
+        tol: float,
+    ) -> tuple[float, bool]:
+        rows, spare, size = lbfgs.rows, len(search.pool) - 1, model.elements.size
+        steps, rounds = min(plan.steps, REFINING_STEPS), np.int64(FINISHING_ROUNDS)
+        best, _ = climb_rounded(model, lbfgs, control, search, steps, 1e-4, rounds)
+        first = int(uniform(search.random) * size)
+        for flip in range(first, first + extra.flips):
+            copy_row(search.pool, spare, rows, POINT)
+            rows[POINT, star.first_split(model) + flip % size] += _QUARTER
+            value, _ = climb_rounded(model, lbfgs, control, search, steps, 3e-4, rounds)
+            if value > best:
+                best = value
+            else:
+                copy_row(rows, POINT, search.pool, spare)
+        return climb_rounded(model, lbfgs, control, search, plan.steps, tol, rounds)
+
+    return refine, finish
