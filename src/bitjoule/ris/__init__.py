@@ -9,6 +9,7 @@ from bitjoule.ris.methods.dual.method import Dual
 from bitjoule.ris.methods.general.method import General
 from bitjoule.ris.methods.gmlb.method import GMLB, GMML, DualGMLB, UnregulatedGMLB
 from bitjoule.ris.methods.random import Random
+from bitjoule.ris.methods.sdr.method import SDR
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios.geometric import geometric
@@ -20,6 +21,7 @@ __all__ = [
     "DNN",
     "GMLB",
     "GMML",
+    "SDR",
     "WMMSE",
     "Dual",
     "DualGMLB",

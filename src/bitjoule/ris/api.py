@@ -19,6 +19,7 @@ from bitjoule.ris.methods.dual.method import Dual
 from bitjoule.ris.methods.general.method import General
 from bitjoule.ris.methods.gmlb.method import GMLB, GMML, DualGMLB, UnregulatedGMLB
 from bitjoule.ris.methods.random import Random
+from bitjoule.ris.methods.sdr.method import SDR
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios.geometric import geometric
@@ -31,6 +32,7 @@ _METHODS: tuple[type[Method], ...] = (
     General,
     WMMSE,
     AO,
+    SDR,
     Random,
     RandomPhases,
     NoRIS,

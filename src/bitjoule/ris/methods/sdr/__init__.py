@@ -1,0 +1,1 @@
+"""The baseline that relaxes the phases to a semidefinite matrix."""
