@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
+from bitjoule.fields import Array
 from bitjoule.ris.draws import random_setting
 from bitjoule.ris.problem import Problem
 
@@ -15,6 +16,8 @@ _LONGEST_HISTORY = 100_000
 
 @dataclass(frozen=True, kw_only=True)
 class _Alternating(Method):
+    honours: ClassVar[frozenset[str]] = frozenset({"user_antennas", "carriers"})
+
     iterations: int | None = option(None, 1, 10**8)
     tol: float = option(1e-7, 0, 0.1)
     extrapolate: bool = option(True)
@@ -23,30 +26,42 @@ class _Alternating(Method):
         self, problem: Problem, run: Run, precoder_steps: int, phase_steps: int
     ) -> Answer:
         from bitjoule.compiled.control import new_control
-        from bitjoule.ris.methods.alternating.rounds import Schedule, alternate, new_turns
+        from bitjoule.ris.methods.alternating.rounds import Samples, Schedule, alternate
+        from bitjoule.ris.methods.alternating.turns import new_turns
 
         count, links, phases = len(problem), problem.links(), random_setting(problem, run.seed)
-        turns = new_turns(
-            problem.users, problem.elements, problem.antennas, links.incident.shape[1]
-        )
+        carriers, users, _, streams, antennas = problem.shape
         usual = np.clip(_AFFORDABLE // problem.entries, 5000, 10**6) // (10 if phase_steps else 1)
         rounds = self.iterations or int(usual)
         control = new_control(
             run.stop, count, min(rounds + 1, _LONGEST_HISTORY) if run.history else 0
         )
         schedule = Schedule(rounds, precoder_steps, phase_steps, self.tol, self.extrapolate)
-        precoder = np.zeros((count, problem.antennas, problem.users), complex)
-        status = np.zeros(count, np.int8)
-        alternate(turns, control, schedule, links, precoder, phases, status)
-        precoder *= np.sqrt(problem.stacked("power"))[:, None, None]
-        return Answer((precoder, problem.snap(phases)), status, history=control.history)
+        precoder = np.zeros((count, carriers, antennas, users * streams), complex)
+        samples = Samples(_modes(problem, phases), phases, precoder, np.zeros(count, np.int8))
+        turns = new_turns(problem.shape, problem.elements, links.incident.shape[1])
+        alternate(turns, control, schedule, links, samples)
+        precoder *= np.sqrt(problem.stacked("power"))[:, None, None, None]
+        precoder = precoder.reshape(count, *problem.shape_of(problem.VARIABLES["precoder"]))
+        return Answer((precoder, problem.snap(phases)), samples.status, history=control.history)
+
+
+def _modes(problem: Problem, phases: Array) -> Array:
+    """(1 or S, F·K, D, R): the receivers of each user's strongest modes."""
+    carriers, users, user_antennas, streams, antennas = problem.shape
+    if user_antennas == 1:
+        return np.ones((1, carriers * users, 1, 1), complex)
+    channel = problem.channel(phases).reshape(-1, carriers * users, user_antennas, antennas)
+    strongest = np.linalg.svd(channel, full_matrices=False).U[..., :streams]
+    return np.ascontiguousarray(strongest.conj().swapaxes(-1, -2))
 
 
 @dataclass(frozen=True, kw_only=True)
 class WMMSE(_Alternating):
     """Block coordinate descent on the weighted MSE, in closed form for precoder and each phase.
 
-    It starts from random phases and regularised zero forcing.
+    It starts from random phases and regularised zero forcing, on each user's strongest modes. A
+    user with several antennas has a matrix for its MSE weight. Carriers share one price of power.
 
     Args:
         iterations: The most rounds. By default a million, and fewer on very large problems.
