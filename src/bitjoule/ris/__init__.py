@@ -10,6 +10,7 @@ from bitjoule.ris.methods.general.method import General
 from bitjoule.ris.methods.gmlb.method import GMLB, GMML, DualGMLB, UnregulatedGMLB
 from bitjoule.ris.methods.random import Random
 from bitjoule.ris.methods.sdr.method import SDR
+from bitjoule.ris.methods.zf.method import ZF
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios.geometric import geometric
@@ -23,6 +24,7 @@ __all__ = [
     "GMML",
     "SDR",
     "WMMSE",
+    "ZF",
     "Dual",
     "DualGMLB",
     "General",

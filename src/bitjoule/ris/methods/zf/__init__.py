@@ -1,0 +1,1 @@
+"""The zero-forcing baseline, and its kernel."""
