@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import bitjoule as bj
-from bitjoule.power.methods.policies import encoding
-from bitjoule.power.methods.policies.training import split_by_channel
+from bitjoule.power.methods.policies.kinds.ann import ANN, permuted
+from bitjoule.power.methods.policies.samples import split_by_channel
 
 EPOCHS = {"qnn": 14, "ann": 80, "qnn-direct": 15, "ann-direct": 20}
 DATA = bj.power.multicell(samples=800).at_each_p_max([0.001, 0.01, 0.1, 1, 10])
@@ -75,11 +75,8 @@ def test_renumbering_features_equals_renumbering_links():
         weights=problem.weights[order],
         mu=problem.mu[order],
     )
-    first, second = (
-        encoding.features(encoding.view(each, True).links, True, True)
-        for each in (problem, renumbered)
-    )
-    assert encoding.permuted(np, first, order) == pytest.approx(second)
+    first, second = (ANN().features(ANN().view(each).links, True) for each in (problem, renumbered))
+    assert permuted(np, first, order) == pytest.approx(second)
 
 
 def test_a_labelled_file_with_other_sizes_and_weights(tmp_path):

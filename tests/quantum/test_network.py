@@ -73,6 +73,27 @@ def test_it_learns_a_unitary_and_stays_unitary():
     )
 
 
+def test_a_step_on_mixtures_is_one_on_their_members():
+    network, x, y = Network.random([2, 2, 1], 2), states(2, 6, 2), states(3, 3, 1)
+    mixed = np.einsum("ska,skb->sab", x.reshape(3, 2, 4), x.reshape(3, 2, 4).conj()) / 2
+    twice = np.repeat(y, 2, 0)
+    stepped, history = network.train(mixed, y, epochs=1)
+    assert history[0] == pytest.approx(network.fidelity(x, twice))
+    assert network.fidelity(mixed, y) == pytest.approx(history[0])
+    for ours, expected in zip(stepped.unitaries, network.step(x, twice).unitaries, strict=True):
+        assert ours == pytest.approx(expected)
+
+
+def test_a_network_survives_a_file(tmp_path):
+    network, path = Network.random([2, 3, 1], 4), tmp_path / "network.npz"
+    network.save(path)
+    loaded, x = bj.quantum.load_network(path), states(0, 3, 2)
+    assert np.array_equal(loaded.forward(x), network.forward(x))
+    np.savez(path, **{name: each for name, each in np.load(path).items() if name != "layer_1"})
+    with pytest.raises(bj.InputError, match="damaged"):
+        bj.quantum.load_network(path)
+
+
 @pytest.mark.parametrize(
     ("act", "words"),
     [
@@ -83,6 +104,11 @@ def test_it_learns_a_unitary_and_stays_unitary():
         (lambda: Network.random([1, 1]).forward([[1, 1]]), "not normalised"),
         (lambda: Network.random([1, 1]).step([[1, 0]], [[1, 0], [0, 1]]), "targets"),
         (lambda: Network.random([1, 1]).step([[1, 0]], [[1, 0]], eta=-1), "eta"),
+        (lambda: Network.random([1, 1]).forward([np.eye(2)]), "trace"),
+        (lambda: Network.random([1, 1]).forward([[[1.5, 0], [0, -0.5]]]), "negative"),
+        (lambda: Network.random([1, 1]).forward([[[0.5, 0.2], [0, 0.5]]]), "Hermitian"),
+        (lambda: Network.random([1, 1]).step([[1, 0]], [np.eye(2) / 2]), "must be pure"),
+        (lambda: Network.random([1, 1]).forward([1, 0], gate_error=2), "gate_error"),
     ],
 )
 def test_refusals(act, words):

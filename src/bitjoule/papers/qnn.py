@@ -109,7 +109,8 @@ class Reproduction:
 
     def long_run(self) -> list[Claim]:
         histories = {
-            name: self._trained(name.lower(), self.long).report.history for name in ("QNN", "ANN")
+            name: self._trained(name.lower(), self.long, "uniform").report.history
+            for name in ("QNN", "ANN")
         }
         quantum, epochs = histories["QNN"], np.arange(1, self.long + 1)
         series = [
@@ -164,23 +165,15 @@ class Reproduction:
 
         limits, results, claims = np.arange(-30, 21, 2), [], []
         for drops, epochs in (("uniform", self.long), ("balanced", 5)):
-            quantum = (
-                self._trained("qnn", epochs)
-                if drops == "uniform"
-                else self._trained("qnn", epochs, drops)
-            )
-            classical = (
-                self._trained("ann", self.long)
-                if drops == "uniform"
-                else self._trained("ann", self.long, drops)
-            )
+            quantum = self._trained("qnn", epochs, drops)
+            classical = self._trained("ann", self.long, drops)
             untrained = quantum.replace(network=Network.random(quantum.network.widths))
             methods = {
                 "optimum": "global",
                 "QNN": quantum,
                 "ANN": classical,
                 "untrained QNN": untrained,
-            } | {name: name for name in ("selfish", "best-link", "full-power")}
+            } | {name: name for name in ("on-off", "selfish", "best-link", "full-power")}
             scenario = {
                 "name": "multicell",
                 "drops": [drops],
@@ -197,7 +190,7 @@ class Reproduction:
             means = results[-1]["mean"].squeeze("drops") / 1e6
             gaps = {
                 name: (means.sel(algorithm="optimum") - means.sel(algorithm=name)).values
-                for name in ("QNN", "ANN", "untrained QNN")
+                for name in ("QNN", "ANN", "untrained QNN", "on-off")
             }
             for span, claimed, most in (
                 ((-30, -18), "almost none", 0.025),

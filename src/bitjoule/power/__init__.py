@@ -6,7 +6,8 @@ from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FullPower, On
 from bitjoule.power.methods.certified import Global
 from bitjoule.power.methods.general import General
 from bitjoule.power.methods.local import Local
-from bitjoule.power.methods.policies.policy import Policy, load_policy
+from bitjoule.power.methods.policies.loading import load_policy
+from bitjoule.power.methods.policies.policy import Policy
 from bitjoule.power.methods.policies.report import Report
 from bitjoule.power.methods.policies.training import train
 from bitjoule.power.problem import Problem

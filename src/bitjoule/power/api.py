@@ -10,7 +10,7 @@ from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FullPower, On
 from bitjoule.power.methods.certified import Global
 from bitjoule.power.methods.general import General
 from bitjoule.power.methods.local import Local
-from bitjoule.power.methods.policies.policy import load_policy
+from bitjoule.power.methods.policies.loading import load_policy
 from bitjoule.power.problem import Problem
 from bitjoule.power.result import Result
 from bitjoule.power.scenarios import cell_free, d2d, multicell, rayleigh

@@ -1,5 +1,6 @@
-"""Dissipative quantum neural networks, simulated on a classical machine."""
+"""Quantum neural networks and circuits, simulated on a classical machine."""
 
-from bitjoule.quantum.network import Network
+from bitjoule.quantum.circuit import Circuit
+from bitjoule.quantum.network import Network, load_network
 
-__all__ = ["Network"]
+__all__ = ["Circuit", "Network", "load_network"]

@@ -40,13 +40,18 @@ def transfer(joint: Any) -> Any:
     return product.transpose(1, 3, 0, 2).reshape(size * size, -1)
 
 
+def passed_on(xp: Any, isometries: Any, density: Any) -> Any:
+    """A layer's output density matrices, from those of its input."""
+    size = 2 ** len(isometries)
+    flat = density.reshape(len(density), -1) @ transfer(compose(xp, isometries)[-1])
+    return flat.reshape(-1, size, size)
+
+
 def forward(xp: Any, layers: Any, states: Any) -> Any:
     """Output density matrices (S, d, d), from each layer's isometries (n, 2D, D)."""
     density = traced(spread(compose(xp, layers[0])[-1], states))
     for isometries in layers[1:]:
-        size = 2 ** len(isometries)
-        flat = density.reshape(len(states), -1) @ transfer(compose(xp, isometries)[-1])
-        density = flat.reshape(-1, size, size)
+        density = passed_on(xp, isometries, density)
     return density
 
 

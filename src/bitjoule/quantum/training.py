@@ -12,12 +12,12 @@ from bitjoule.quantum import update
 if TYPE_CHECKING:
     from bitjoule.quantum.network import Network
 
-_ROUND_BATCHES = 100
+ROUND_BATCHES = 100
 _JUDGED_BATCHES = 20  # the last of a round, on which it is judged
 
 
 class Trainer:
-    """Steps `network` through batches of fixed pairs of states and targets."""
+    """Steps `network` through batches of fixed states, as `States.vectors`, and targets."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class Trainer:
     def learn(self, batches: Array) -> Array:
         """Step on each row of sample numbers. Returns the fidelity before each step."""
         if self._rival_seeds:
-            self.network = self._best_start(batches[:_ROUND_BATCHES])
+            self.network = self._best_start(batches[:ROUND_BATCHES])
             self._rival_seeds = []
         fidelities = []
         for network, fidelity in self._steps(self.network, batches):
@@ -57,9 +57,11 @@ class Trainer:
         return max([self.network, *fresh], key=final_fidelity)
 
     def _steps(self, network: "Network", batches: Array) -> Iterator[tuple["Network", float]]:
+        _, rank, size = self._states.shape
         for batch in batches:
-            gradients, fidelity = update.gradients(
-                network.isometries, self._states[batch], self._targets[batch]
-            )
+            # Fidelity is linear in ρ, so each vector of a mixed state counts as a sample.
+            vectors = self._states[batch].reshape(-1, size)
+            targets = np.repeat(self._targets[batch], rank, 0)
+            gradients, fidelity = update.gradients(network.isometries, vectors, targets)
             network = network.rotated(gradients, self._rate / len(batch))
-            yield network, fidelity
+            yield network, rank * fidelity

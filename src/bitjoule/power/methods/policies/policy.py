@@ -1,31 +1,40 @@
-"""A trained network as a method, and its file."""
+"""A trained network as a method."""
 
 import dataclasses
 import hashlib
-import json
 import os
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from bitjoule import neural
 from bitjoule.core.method import Answer, Method, Run, Status, option
 from bitjoule.errors import InputError
-from bitjoule.fields import Array, Field, as_numbers
+from bitjoule.fields import Array
 from bitjoule.files.atomic import check_output
-from bitjoule.files.stored import load_arrays
 from bitjoule.files.write import save_arrays
 from bitjoule.power.methods.local import Local
-from bitjoule.power.methods.objectives import TUNED
-from bitjoule.power.methods.policies import encoding
-from bitjoule.power.methods.policies.kinds import KINDS
-from bitjoule.power.methods.policies.report import HISTORIES, Report
+from bitjoule.power.methods.policies.encoding import View
+from bitjoule.power.methods.policies.kinds import KINDS, Kind
+from bitjoule.power.methods.policies.kinds.quantum import Quantum
+from bitjoule.power.methods.policies.ranges import SELF_INTERFERENCE, out_of_range
+from bitjoule.power.methods.policies.report import Report
 from bitjoule.power.problem import Problem
-from bitjoule.quantum import Network
+from bitjoule.quantum.devices import MOST_SHOTS, Resources, frequencies
 
-PUBLISHED_ACTIVATIONS = (neural.elu, neural.relu)
+_POLISH = Local(restarts=0)
+
+
+def check_honoured(kind: Kind, problem: Problem) -> None:
+    """Refuse by name what this kind of policy would ignore."""
+    ignored = sorted(problem.demands() - kind.honours)
+    if not ignored:
+        return
+    able = [name for name, other in KINDS.items() if problem.demands() <= other.honours]
+    remedy = f"Train {' or '.join(able)}" if able else "No policy does: use the default method"
+    raise InputError(f"A {kind.name} policy does not handle {' and '.join(ignored)}. {remedy}.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -38,73 +47,98 @@ class Policy(Method):
     Args:
         polish: Go on from the network's powers with the local method. The name gains "+local".
         shots: For a quantum policy, read the output from this many measurements.
+        gate_error: For a quantum policy, the chance that a two-qubit gate or a perceptron leaves
+            its qubits maximally mixed.
     """
 
     kind: str
-    users: int
+    users: int  # in training
     objective: str
-    network: Any  # a quantum.Network, or a list of (weights, biases)
+    network: Any  # a quantum.Network or quantum.Circuit, or a list of (weights, biases)
     standard: Array  # (2, features): their mean and spread in training
     ranges: Array
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
     report: Report | None = None
     source: Path | None = None
     polish: bool = option(False)
-    shots: int | None = option(None, 1, 10**15)
+    shots: int | None = option(None, 1, MOST_SHOTS)
+    gate_error: float | None = option(None, 0, 1)
 
-    honours: ClassVar[frozenset[str]] = frozenset(TUNED)
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     @property
     def name(self) -> str:  # type: ignore[override]
         return f"{self.kind}+local" if self.polish else self.kind
 
+    @property
+    def _kind(self) -> Kind:
+        return KINDS[self.kind]
+
+    def _quantum(self, feature: str) -> Quantum:
+        if not isinstance(self._kind, Quantum):
+            raise InputError(
+                f"{self.kind} is a classical network, so it has no {feature}. "
+                "That is for quantum policies, such as qnn-circuit."
+            )
+        return self._kind
+
+    @property
+    def resources(self) -> Resources | None:
+        """A quantum policy's qubits, two-qubit gates and depth."""
+        return self.network.resources if isinstance(self._kind, Quantum) else None
+
+    def _noise(self) -> dict[str, float]:
+        return {name: each for name in ("shots", "gate_error") if (each := getattr(self, name))}
+
     def label(self) -> str:
-        return self.name + (f"(shots={self.shots})" if self.shots else "")
+        noise = ", ".join(f"{name}={each}" for name, each in self._noise().items())
+        return f"{self.name}({noise})" if noise else self.name
 
     def _arrays(self) -> dict[str, Array]:
-        parts = (
-            self.network.unitaries
-            if isinstance(self.network, Network)
-            else [each for pair in self.network for each in pair]
-        )
-        return {"standard": self.standard, "ranges": self.ranges} | {
-            f"part_{i}": part for i, part in enumerate(parts)
-        }
+        # bitjoule 0.1 reads exactly five `ranges`, and passes over arrays that it does not know.
+        first, further = np.split(self.ranges, [SELF_INTERFERENCE])
+        parts = {f"part_{i}": part for i, part in enumerate(self._kind.parts(self.network))}
+        return {"standard": self.standard, "ranges": first, "further_ranges": further} | parts
 
     def identity(self) -> Any:
         digest = hashlib.sha256(b"".join(array.tobytes() for array in self._arrays().values()))
         return [*super().identity(), digest.hexdigest()]
 
+    def ignores(self, problem: Problem) -> Set[str]:
+        return problem.demands() - self._kind.honours
+
     def accept(self, problem: Any) -> Problem:
         if not isinstance(problem, Problem):
             raise InputError("A policy controls power. Give it a bitjoule.power.Problem.")
-        if (problem.users, problem.objective) != (self.users, self.objective):
+        check_honoured(self._kind, problem)
+        if problem.objective != self.objective:
             raise InputError(
-                f"This policy was trained for {self.users} links and the objective "
-                f"{self.objective}, but the problem has {problem.users} links and "
+                f"This policy was trained for the objective {self.objective}, but the problem has "
                 f"{problem.objective}. Train one for it."
             )
-        if self.shots and not isinstance(self.network, Network):
+        if problem.users != self.users and not self._kind.any_size:
             raise InputError(
-                f"{self.kind} is a classical network, so it takes no shots. Leave them out."
+                f"This policy was trained for {self.users} links, but the problem has "
+                f"{problem.users} links. Train one for it, or a gnn, which serves any number."
             )
-        super().accept(problem)
+        for name in self._noise():
+            self._quantum(name)
+        if self.polish and (ignored := _POLISH.ignores(problem)):
+            raise InputError(f"polish does not handle {min(ignored)}. Leave polish out.")
         return problem
 
     def seconds(self, problem: Problem) -> float:
         return 1e-6 * problem.entries
 
     def chunk(self, problem: Problem) -> int:
-        return max(1, 2**15 // problem.entries)
+        return self._kind.chunk(problem)
 
-    def _inputs(self, problem: Problem) -> tuple[encoding.View, Array]:
-        view = encoding.view(problem, self.kind == "ann")
-        qubits = self.network.widths[0] if isinstance(self.network, Network) else None
-        return view, encoding.inputs(view.links, self.kind == "ann", self.standard, qubits)
+    def _inputs(self, problem: Problem) -> tuple[View, Array]:
+        view, shape = self._kind.view(problem), self._kind.shape_of(self.network)
+        return view, self._kind.encode(view.links, self.standard, shape)
 
     def encode(self, problem: Problem) -> Array:
-        """The network's input for each sample; for a quantum policy, the state to prepare."""
+        """The network's input for each sample; for `qnn` and `qnn-direct`, the state to prepare."""
         return self._inputs(self.accept(problem))[1]
 
     def shares(self, problem: Problem, seed: int = 0) -> Array:
@@ -114,73 +148,59 @@ class Policy(Method):
 
     def outputs(self, inputs: Array, seed: int = 0, first: int = 0) -> Array:
         """The shares for encoded inputs, in the network's own order of the links."""
-        if self.kind == "ann":
-            return 10 ** np.minimum(
-                neural.forward(np, self.network, inputs, PUBLISHED_ACTIVATIONS), 0
+        return self._kind.outputs(self, inputs, seed, first)
+
+    def to_qiskit(self, problem: Problem, measure: bool = True) -> Any:
+        """One sample's Qiskit circuit, with its gains built in. It needs the `qiskit` extra."""
+        self._quantum("circuit")
+        if len(self.accept(problem)) > 1:
+            raise InputError(
+                f"A circuit is for one sample, and the problem has {len(problem)}. "
+                "Give one of them, like problem[0]."
             )
-        if self.kind == "ann-direct":
-            return neural.sigmoid(np, neural.forward(np, self.network, inputs))
-        chances = self.network.probabilities(inputs, self.shots, seed, first)
-        return (
-            encoding.read_largest(chances, self.users)
-            if self.kind == "qnn"
-            else encoding.read_pairs(np, chances, self.users)
-        )
+        return self.network.to_qiskit(self.encode(problem)[0], measure)
+
+    def decode(self, problem: Problem, counts: Any) -> Array:
+        """The powers that the measurements of `to_qiskit`'s circuits stand for, without `polish`.
+
+        Args:
+            counts: For each sample, a dict from bit strings or outcomes' numbers to counts or
+                chances, as Qiskit gives it; or a row with one for every outcome.
+        """
+        kind = self._quantum("counts to decode")
+        view = kind.view(self.accept(problem))
+        chances = frequencies(counts, kind.measured_qubits(self.network))
+        if len(chances) != len(problem):
+            raise InputError(
+                f"The problem has {len(problem)} samples, but there are counts for "
+                f"{len(chances)}. Give a list with each sample's counts."
+            )
+        power = view.powers(kind.decode(self, chances))
+        return power if problem.samples else power[0]
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         view, inputs = self._inputs(problem)
         variables = (view.powers(self.outputs(inputs, run.seed, problem.first)),)
-        status = np.where(
-            encoding.out_of_range(problem, self.ranges), Status.OUT_OF_RANGE, Status.CONVERGED
-        )
+        unfamiliar = out_of_range(problem, self.ranges, self.users)
+        status = np.where(unfamiliar, Status.OUT_OF_RANGE, Status.CONVERGED)
         if self.polish:
-            return Local(restarts=0)(problem, run._replace(start=variables))._replace(status=status)
+            return _POLISH(problem, run._replace(start=variables))._replace(status=status)
         return Answer(variables, status)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .npz file of plain arrays, with the training report."""
-        settings: dict[str, Any] = {
-            name: getattr(self, name)
-            for name in ("kind", "users", "objective", "training", "polish", "shots")
-        }
-        arrays = self._arrays()
+        names = ["kind", "users", "objective", "training", "polish", "shots"]
+        version = self._kind.format_version
+        if self.gate_error:
+            names.append("gate_error")
+            version = 2
+        settings, arrays = {name: getattr(self, name) for name in names}, self._arrays()
         if self.report:
-            settings["report"] = {
-                name: each for name, each in vars(self.report).items() if name != "history"
-            }
+            settings["report"] = self.report.settings()
             arrays |= self.report.history
-        save_arrays(
-            check_output(path, (".npz",), self.source), arrays, (), "policy", {"settings": settings}
-        )
+        path = check_output(path, (".npz",), self.source)
+        save_arrays(path, arrays, (), "policy", {"settings": settings}, format_version=version)
 
     def __repr__(self) -> str:
-        return f"Policy({self.label()}, {self.users} links, {self.objective})"
-
-
-def load_policy(path: str | os.PathLike[str]) -> Policy:
-    """Open a file that `Policy.save` wrote. Nothing in it is run or unpickled."""
-    arrays, record = load_arrays(path, "policy")
-    try:
-        settings = json.loads(record["settings"])
-        quantum = settings["kind"] in ("qnn", "qnn-direct")
-        numbers = Field("", "complex" if quantum else "real", low=-1e30)
-        parts = [
-            as_numbers("A layer", arrays[f"part_{i}"], numbers)
-            for i in range(sum(name.startswith("part_") for name in arrays))
-        ]
-        if "report" in settings:
-            settings["report"] = Report(
-                {name: arrays[name] for name in HISTORIES}, **settings["report"]
-            )
-        standard, ranges = (
-            as_numbers(name, arrays[name], Field("", low=-1e30)) for name in ("standard", "ranges")
-        )
-        network = Network(parts) if quantum else list(zip(parts[::2], parts[1::2], strict=True))
-        policy = Policy(**settings, network=network, standard=standard, ranges=ranges)
-        trial = Problem(gains=np.eye(policy.users), objective=policy.objective)
-        if policy.kind not in KINDS or not (standard[1] > 0).all():
-            raise ValueError("its kind or scaling is invalid")
-        trial.check_variables(policy.replace(polish=False)(trial[:], Run(0, np.zeros(1))).variables)
-    except (KeyError, IndexError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is a damaged policy ({error}). Copy or train it again.") from None
-    return policy
+        size = f"trained on {self.users}" if self._kind.any_size else self.users
+        return f"Policy({self.label()}, {size} links, {self.objective})"

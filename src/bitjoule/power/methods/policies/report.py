@@ -1,11 +1,13 @@
 """What training achieved, beside what takes no training."""
 
+import dataclasses
 import os
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from bitjoule.core.tables import format_table
 from bitjoule.fields import Array
+from bitjoule.quantum.devices import Resources
 
 HISTORIES = (
     "batch_cost",
@@ -23,7 +25,8 @@ class Report:
 
     `history` has `batch_cost` for each step, and the other `HISTORIES` before training and after
     each epoch. MSE compares powers with the optimum's, as shares of p_max. `means` holds each
-    contender's mean value on held-out channels, the reference first.
+    contender's mean value on held-out channels, the reference first. A quantum policy's report also
+    has the size of its circuit, in one- and two-qubit gates.
     """
 
     history: dict[str, Array]
@@ -35,6 +38,18 @@ class Report:
     best_epoch: int
     seconds: float
     interrupted: bool
+    qubits: int | None = None
+    two_qubit_gates: int | None = None
+    depth: int | None = None
+    upper_bounds: bool = False  # whether those two are
+
+    def with_resources(self, resources: Resources | None) -> Self:
+        return self if resources is None else dataclasses.replace(self, **resources._asdict())
+
+    def settings(self) -> dict[str, Any]:
+        """What a file holds as text. The circuit's size follows from the network."""
+        apart = ("history", *Resources._fields)
+        return {name: each for name, each in vars(self).items() if name not in apart}
 
     @property
     def shares(self) -> dict[str, float]:
@@ -46,11 +61,18 @@ class Report:
             [name, f"{mean:.6g}", f"{self.shares[name]:.2%}"] for name, mean in self.means.items()
         ]
         epochs = len(self.history["validation_cost"]) - 1
-        return (
+        lines = [
             f"{'Interrupted' if self.interrupted else 'Trained'} after {self.seconds:.1f} s on "
-            f"{self.training_samples:,} samples; kept epoch {self.best_epoch} of {epochs}.\n"
-            f"On {self.validation_samples:,} samples of other channels:\n"
-        ) + format_table(["", f"mean ({self.unit})", "share"], rows)
+            f"{self.training_samples:,} samples; kept epoch {self.best_epoch} of {epochs}."
+        ]
+        if self.qubits:
+            most = "at most " if self.upper_bounds else ""
+            lines.append(
+                f"Its circuit has {self.qubits} qubits, {most}{self.two_qubit_gates:,} two-qubit "
+                f"gates and a depth of {most}{self.depth:,}."
+            )
+        lines.append(f"On {self.validation_samples:,} samples of other channels:")
+        return "\n".join([*lines, format_table(["", f"mean ({self.unit})", "share"], rows)])
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """Draw cost and MSE against the epoch. Returns the figure, and saves it if given a path."""
