@@ -58,6 +58,7 @@ class Field:
     whole: bool = False  # one whole number, held as an int
     default: float | str | None = None
     needs: str = ""  # the keyword without which this one means nothing
+    listed: bool = False  # in a study, a list with a number for each user is one value, not an axis
     help: str = ""
     widest: str = ""  # its axes with all those that a problem may declare, if there are any
 

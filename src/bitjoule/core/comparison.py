@@ -2,35 +2,39 @@
 
 import dataclasses
 import functools
+import math
 import operator
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from bitjoule.core import histories, summary
+from bitjoule.core import histories, latex, summary
 from bitjoule.core.attempts import Attempt, attempts
-from bitjoule.core.family import Family, MethodLike
+from bitjoule.core.estimates import IN_DECIBELS, Estimate, estimates
+from bitjoule.core.family import Family, MethodLike, is_default
 from bitjoule.core.metering import Meter
 from bitjoule.core.method import Method
 from bitjoule.core.problem import BaseProblem
 from bitjoule.core.result import Origin, Result
+from bitjoule.core.scales import scale_for
 from bitjoule.core.solving import Progress, solve
 from bitjoule.core.summary import Tally
 from bitjoule.core.tables import format_table, with_prefix
 from bitjoule.core.user_code import is_users
-from bitjoule.errors import InputError
+from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Array, whole_number
 from bitjoule.files.atomic import check_output
 from bitjoule.files.table import write_rows
-from bitjoule.statistics import half_width
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Methods = Iterable[MethodLike] | Mapping[str, MethodLike] | None
+TABLE_SUFFIXES = (".csv", ".tex")
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,13 @@ class Row:
     certified: int | None  # for a method that gives bounds
     gap: float | None  # the largest to the bound, as a share of the value
     left_out: int  # of the mean
+    feasible: float  # the share of its answers that met every floor
+    difference: float | None  # its mean less the reference's
+    difference_half_width: float | None  # of the paired 95% confidence interval
+    mean_dbm: float | None  # these four are None unless the value is in watts
+    half_width_db: float | None
+    difference_db: float | None
+    difference_half_width_db: float | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,108 +78,178 @@ class Comparison:
     title: str  # of the objective
     less_is_better: bool
     solved: dict[str, Array]  # (S,) masks: which of the problem's samples are in each result
+    reference: str  # the method that differences are from
+    has_floors: bool
 
-    def _table(self, arrays: Iterable[Array], missing: float) -> Array:
-        """(methods, S), from an array for each result."""
-        table = np.full(np.shape(list(self.solved.values())), missing)
+    def against(self, reference: str) -> Self:
+        """The same comparison, with the differences from another method."""
+        _check_reference(reference, [*self.results, *self.failures])
+        return dataclasses.replace(self, reference=reference)
+
+    def aligned(self, arrays: Iterable[Array], missing: float = np.nan) -> Array:
+        """(methods, S, …), from an array for each result."""
+        arrays = list(arrays)
+        table = np.full(np.shape(list(self.solved.values())) + arrays[0].shape[1:], missing)
         for row, solved, array in zip(table, self.solved.values(), arrays, strict=True):
             row[solved] = array
         return table
 
     @functools.cached_property
-    def _status(self) -> Array:
-        return self._table((each.status for each in self.results.values()), summary.FAILED)
+    def status(self) -> Array:
+        """(methods, S), with `summary.FAILED` where a method gave no answer."""
+        if not self.results:
+            return np.zeros((0, 0), int)
+        statuses = (np.atleast_1d(each.status) for each in self.results.values())
+        return self.aligned(statuses, summary.FAILED)
 
     @functools.cached_property
     def counted(self) -> dict[str, Array]:
         """(S,) masks: which of the problem's samples enter each mean."""
-        masks = summary.counted(self._status) if self.results else ()
+        masks = summary.counted(self.status) if self.results else ()
         return dict(zip(self.results, masks, strict=True))
 
     @functools.cached_property
     def tallies(self) -> dict[str, Tally]:
         return {
             label: Tally.of(status, summary.gaps(result))
-            for (label, result), status in zip(self.results.items(), self._status, strict=True)
+            for (label, result), status in zip(self.results.items(), self.status, strict=True)
         }
+
+    @functools.cached_property
+    def _values(self) -> Array:
+        values = self.aligned(np.atleast_1d(each.value) for each in self.results.values())
+        return summary.comparable(values, self.status)
+
+    @functools.cached_property
+    def _estimates(self) -> dict[str, Estimate]:
+        if not self.results:
+            return {}
+        by_label = dict(zip(self.results, self._values, strict=True))
+        reference = by_label.get(self.reference, np.full(1, np.nan))
+        found = estimates(self._values, reference, self.unit == "W")
+        return dict(zip(self.results, found, strict=True))
 
     @property
     def rows(self) -> list[Row]:
         if not self.results:
             return []
-        values = self._table((each.value for each in self.results.values()), np.nan)
-        best = summary.best(summary.comparable(values, self._status), self.less_is_better)
-        return [
-            self._row(label, row[counted], best[counted])
-            for (label, counted), row in zip(self.counted.items(), values, strict=True)
-        ]
+        best = summary.best(self._values, self.less_is_better)
+        return [self._row(label, best[counted]) for label, counted in self.counted.items()]
 
-    def _row(self, label: str, values: Array, best: Array) -> Row:
+    def _row(self, label: str, best: Array) -> Row:
         tally = self.tallies[label]
+        estimate = self._estimates[label]
         cost = self.results[label].cost
         solved = int(self.solved[label].sum())
-        mean = share = None
-        if len(values):
-            mean = float(values.mean())
-            share = _share(mean, float(best.mean()), self.less_is_better)
+        share = None
+        if estimate.mean is not None:
+            share = _share(estimate.mean, float(best.mean()), self.less_is_better)
         return Row(
             method=label,
-            mean=mean,
-            half_width=half_width(values),
             share=share,
             seconds=cost.seconds / solved,
             cpu_seconds=cost.cpu_seconds / solved,
             joules=None if cost.joules is None else cost.joules / solved,
             energy_source=cost.source,
-            left_out=tally.samples - len(values),
+            left_out=tally.samples - len(best),
+            **estimate._asdict(),
             **tally.columns(),
         )
 
+    def _notes(self) -> list[str]:
+        notes = [summary.LOWER_IS_BETTER] if self.less_is_better else []
+        if self.results and (left_out := int(summary.left_out(self.status))):
+            notes.append(summary.describe_left_out(left_out, self.status.shape[-1]))
+        return notes + [f"{label} failed: {reason}" for label, reason in self.failures.items()]
+
     def __repr__(self) -> str:
         rows = self.rows
-        header = ["method", summary.with_unit("mean", self.unit), "95% CI", "of best", "converged"]
-        header += ["time/sample", "CPU/sample"]
+        scale = scale_for(self.unit)
         cells = [
-            [
-                row.method,
-                "" if row.mean is None else f"{row.mean:.6g}",
-                "" if row.half_width is None else f"+/- {row.half_width:.3g}",
-                "" if row.share is None else f"{row.share:.2%}",
-                str(self.tallies[row.method]),
-                with_prefix(row.seconds, "s"),
-                with_prefix(row.cpu_seconds, "s"),
-            ]
-            for row in rows
+            self._estimates[label].cells(self.unit, label == self.reference)
+            for label in self.results
         ]
+        columns = {
+            "method": list(self.results),
+            summary.with_unit("mean", scale.unit): [each[0] for each in cells],
+            "95% CI": [each[1] for each in cells],
+        }
+        if len(rows) > 1:
+            columns[f"vs {self.reference}"] = [each[2] for each in cells]
+        columns["of best"] = ["" if row.share is None else f"{row.share:.2%}" for row in rows]
+        if self.has_floors:
+            columns["feasible"] = [summary.percent(row.feasible) for row in rows]
+        columns["converged"] = list(map(str, self.tallies.values()))
+        columns["time/sample"] = [with_prefix(row.seconds, "s") for row in rows]
+        columns["CPU/sample"] = [with_prefix(row.cpu_seconds, "s") for row in rows]
         notes = []
         if any(row.joules is not None for row in rows):
-            header.append("energy/sample")
-            for line, row in zip(cells, rows, strict=True):
-                line.append("" if row.joules is None else with_prefix(row.joules, "J"))
+            columns["energy/sample"] = [
+                "" if row.joules is None else with_prefix(row.joules, "J") for row in rows
+            ]
             sources = dict.fromkeys(row.energy_source for row in rows)
             notes.append(f"Energy is {', then '.join(sources)}.")
-        if rows and (left_out := int(summary.left_out(self._status))):
-            notes.append(summary.describe_left_out(left_out, rows[0].samples))
-        notes += [f"{label} failed: {reason}" for label, reason in self.failures.items()]
-        return "\n".join([format_table(header, cells), *notes])
+        table = format_table(list(columns), list(zip(*columns.values(), strict=True)))
+        return "\n".join([table, *notes, *self._notes()])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the table as CSV."""
+        """Write the table: to .csv with every column, or to .tex for a paper."""
         source = next((result.source for result in self.results.values()), None)
-        header = [field.name for field in dataclasses.fields(Row)]
-        rows = ([*dataclasses.astuple(row), self.unit] for row in self.rows)
-        write_rows(check_output(path, (".csv",), source), [*header, "unit"], rows)
+        path = check_output(path, TABLE_SUFFIXES, source)
+        if path.suffix.lower() == ".tex":
+            return self._save_latex(path)
+        names = [field.name for field in dataclasses.fields(Row)]
+        names = [name for name in names if self.unit == "W" or name not in IN_DECIBELS]
+        rows = (
+            [*(getattr(row, name) for name in names), self.unit, self.reference]
+            for row in self.rows
+        )
+        write_rows(path, [*names, "unit", "reference"], rows)
 
-    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """Draw the means and times. Returns the figure, and saves it if given a path."""
+    def _save_latex(self, path: Path) -> None:
+        rows = self.rows
+        scale = scale_for(self.unit, [row.mean or 0 for row in rows])
+        values = dict(zip(self.results, self._values, strict=True)) if rows else {}
+        columns = {
+            "Method": [
+                latex.escape(tally.marked(label, feasible=False))
+                for label, tally in self.tallies.items()
+            ],
+            summary.with_unit(self.title, scale.unit): [
+                latex.interval(scale.mean(each)) for each in values.values()
+            ],
+        }
+        if len(rows) > 1 and self.reference in values:
+            reference = values[self.reference]
+            columns[summary.with_unit(f"vs {self.reference}", scale.of_differences)] = [
+                latex.interval(scale.difference(each, reference), signed=True)
+                if label != self.reference
+                else "--"
+                for label, each in values.items()
+            ]
+        if self.has_floors:
+            columns["Feasible"] = [latex.escape(summary.percent(row.feasible)) for row in rows]
+        columns["CPU time"] = [
+            with_prefix(row.cpu_seconds, "s").replace(" u", r" $\mu$") for row in rows
+        ]
+        notes = [summary.INTERVALS, *self._notes()]
+        latex.write_tabular(path, list(columns), zip(*columns.values(), strict=True), notes)
+
+    def plot(self, path: str | os.PathLike[str] | None = None, **options: Any) -> "Figure":
+        """Draw the means and times, with the options of `plots.comparison`."""
         from bitjoule.plots import comparison
 
-        return comparison(self, path)
+        return comparison(self, path, **options)
+
+
+def _check_reference(reference: str, labels: list[str]) -> None:
+    if reference not in labels:
+        raise unknown("reference", reference, labels)
 
 
 def _share(mean: float, best: float, less_is_better: bool) -> float | None:
     """1 for the best and less for the worse. Negative values have no shares."""
-    if mean == best:
+    if math.isclose(mean, best, rel_tol=1e-12):
         return 1.0
     if min(mean, best) < 0:
         return None
@@ -179,12 +260,16 @@ def _labelled(family: Family, problem: BaseProblem, methods: Methods) -> dict[st
     if methods is None:
         usual = [each for each in map(family.method, family.baselines) if not each.ignores(problem)]
         return {each.name: each for each in (family.default(problem), *usual)}
+
+    def resolve(given: MethodLike) -> Method:
+        return family.default(problem) if is_default(given) else family.method(given)
+
     if isinstance(methods, Mapping):
-        return {str(label): family.method(each) for label, each in methods.items()}
+        return {str(label): resolve(each) for label, each in methods.items()}
     if isinstance(methods, str) or not isinstance(methods, Iterable):
         methods = [methods]
     labelled: dict[str, Method] = {}
-    for each in map(family.method, methods):
+    for each in map(resolve, methods):
         label = each.label()
         labelled[f"{label} #{len(labelled) + 1}" if label in labelled else label] = each
     return labelled
@@ -218,6 +303,7 @@ def compare(
     problem: BaseProblem,
     methods: Methods,
     *,
+    reference: str | None = None,
     seed: int = 0,
     history: bool = False,
     threads: int | None = None,
@@ -228,6 +314,8 @@ def compare(
     labelled, meter = _labelled(family, problem, methods), Meter(watts)
     if not labelled:
         raise InputError("There are no methods to compare. Name at least one.")
+    reference = next(iter(labelled)) if reference is None else reference
+    _check_reference(reference, list(labelled))
     # Refused here, or they would pass for failures of a user's method.
     whole_number("seed", seed, 0)
     if threads is not None:
@@ -268,5 +356,12 @@ def compare(
         if parts:
             results[label], solved[label] = parts[0], mask
     return Comparison(
-        results, failures, problem.unit, problem.title, problem.goal.less_is_better, solved
+        results=results,
+        failures=failures,
+        unit=problem.unit,
+        title=problem.title,
+        less_is_better=problem.goal.less_is_better,
+        solved=solved,
+        reference=reference,
+        has_floors=bool(problem.floors),
     )

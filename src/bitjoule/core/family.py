@@ -26,6 +26,11 @@ _QUANTITY = re.compile(
 _LOWER_CASE = {"true": True, "false": False, "none": None}
 
 
+def is_default(given: object) -> bool:
+    """Whether a list of methods asks here for the one that `solve` would choose."""
+    return isinstance(given, str) and given.strip().lower() == "default"
+
+
 @dataclass(frozen=True)
 class Family:
     name: str
@@ -36,6 +41,8 @@ class Family:
     scenarios: Mapping[str, Callable[..., Any]]
     load: Callable[..., Any]
     load_policy: Callable[[Path], Method] | None = None
+    # Gives keywords with the tables that they name, such as `states`, read from a folder.
+    read_tables: Callable[[Mapping[str, Any], Path], dict[str, Any]] | None = None
 
     @functools.cached_property
     def _defaults(self) -> dict[str, Method]:

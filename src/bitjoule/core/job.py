@@ -60,6 +60,7 @@ class Job(Generic[P, R]):
         problem: P,
         methods: comparison.Methods = None,
         *,
+        reference: str | None = None,
         seed: int = 0,
         history: bool = False,
         threads: int | None = None,
@@ -69,12 +70,13 @@ class Job(Generic[P, R]):
         """Run methods, given as a list or as a dict by label, on the same samples.
 
         The options are those of `solve`, and `watts` per busy core, to estimate energy where it
-        cannot be measured.
+        cannot be measured. Differences are from the method labelled `reference`, or the first.
         """
         return comparison.compare(
             self._family,
             problem,
             methods,
+            reference=reference,
             seed=seed,
             history=history,
             threads=threads,

@@ -173,7 +173,46 @@ class Function(Method):
 
     def __call__(self, problem: Any, run: Run) -> Answer:
         given = problem[:] if self.takes_batches else problem[0]
-        return Answer(given.read_answer(self.function(given), self.name))
+        returned, history = self._apart(self.function(given), len(problem.VARIABLES))
+        variables = given.read_answer(returned, self.name)
+        if history is None or not run.history:
+            return Answer(variables)
+        return Answer(variables, history=self._steps(history, len(problem)))
+
+    def _apart(self, returned: Any, variables: int) -> tuple[Any, Any]:
+        """The variables and any history, which comes after them or within a `Result`."""
+        if isinstance(returned, tuple) and len(returned) == variables + 1:
+            *answer, history = returned
+            # A tuple of two links' powers, or of two samples' rows, has one level less.
+            if _levels(history) == (2 if self.takes_batches else 1):
+                return answer if variables > 1 else answer[0], history
+        return returned, getattr(returned, "history", None)
+
+    def _steps(self, history: Any, samples: int) -> Array:
+        """As `Answer` holds them, in which 0 stands for no value."""
+        try:
+            rows = [
+                np.asarray(row, float) for row in (history if self.takes_batches else [history])
+            ]
+        except (TypeError, ValueError):
+            rows = []
+        if len(rows) != samples or any(row.ndim != 1 or not row.size for row in rows):
+            raise InputError(
+                f"The history of {self.name} is not a list of numbers for each sample. "
+                "Give the objective's value after each step."
+            )
+        steps = np.zeros((samples, max(map(len, rows))))
+        for padded, row in zip(steps, rows, strict=True):
+            nonzero = np.where(row == 0, np.finfo(float).tiny, row)
+            padded[: len(row)] = np.where(np.isfinite(row), nonzero, 0)
+        return steps
+
+
+def _levels(value: Any) -> int:
+    """Like `np.ndim`, for rows that may differ in length."""
+    if isinstance(value, list | tuple):
+        return 1 + (_levels(value[0]) if value else 0)
+    return int(np.ndim(value))
 
 
 def batched(function: Callable[[Any], Any]) -> Method:

@@ -3,7 +3,8 @@
 Arrays end with the axes (methods, samples).
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,11 +15,22 @@ from bitjoule.fields import Array
 
 FAILED = -1  # beside the codes of Status: the method gave no answer
 STATUS_NAMES = {FAILED: "failed"} | {int(status): status.name.lower() for status in Status}
+INTERVALS = "Means with half of their 95% confidence intervals. Differences are paired by sample."
+LOWER_IS_BETTER = "Lower is better. Powers are averaged in watts, and then put in dBm."
 
 
 def with_unit(title: str, unit: str) -> str:
     """A user's own objective has none."""
     return f"{title} ({unit})" if unit else title
+
+
+def percent(share: float | None) -> str:
+    """Rounded down, so that 100% means all."""
+    return "" if share is None else f"{math.floor(1000 * share + 1e-9) / 10:g}%"
+
+
+def feasible(status: Array) -> Array:
+    return (status != FAILED) & (status != Status.INFEASIBLE)
 
 
 def counted(status: Array) -> Array:
@@ -28,10 +40,10 @@ def counted(status: Array) -> Array:
     solved none has no mean, and takes no sample from the others. Nor has one that is feasible on
     under half as many samples as the best method: too few would be left to compare on.
     """
-    solved = (status != FAILED) & (status != Status.INFEASIBLE)
+    solved = feasible(status)
     most = solved.sum(-1, keepdims=True).max(-2, keepdims=True)
-    feasible = (status != Status.INFEASIBLE).sum(-1, keepdims=True)
-    absent = ~solved.any(-1, keepdims=True) | (2 * feasible < most)
+    possible = (status != Status.INFEASIBLE).sum(-1, keepdims=True)
+    absent = ~solved.any(-1, keepdims=True) | (2 * possible < most)
     return solved & ~absent & (solved | absent).all(-2, keepdims=True)
 
 
@@ -85,14 +97,27 @@ class Tally:
     def all_converged(self) -> bool:
         return self.counts["converged"] == self.samples
 
+    @property
+    def feasible(self) -> float | None:
+        """The share of the method's answers that met every floor. None if it gave none."""
+        answers = self.samples - self.counts["failed"]
+        return 1 - self.counts["infeasible"] / answers if answers else None
+
     def columns(self) -> dict[str, Any]:
         """For CSV and JSON."""
         certified = None if self.gap is None else self.counts["converged"]
-        return {"samples": self.samples, **self.counts, "certified": certified, "gap": self.gap}
+        proof = {"certified": certified, "gap": self.gap}
+        return {"samples": self.samples, **self.counts, **proof, "feasible": self.feasible}
 
-    def marked(self, label: str) -> str:
-        """A method's label in a figure, which says so unless every sample converged."""
-        return label if self.all_converged else f"{label} ({self._words(' converged')})"
+    def marked(self, label: str, feasible: bool = True) -> str:
+        """A method's label, with any `feasible` share below 1 and any other endings."""
+        parts = []
+        if feasible and self.counts["infeasible"]:
+            parts.append(f"{percent(self.feasible)} feasible")
+        others = replace(self, counts=self.counts | {"infeasible": 0})
+        if not others.all_converged:
+            parts.append(others._words(" converged"))
+        return f"{label} ({', '.join(parts)})" if parts else label
 
     def __str__(self) -> str:
         return self._words("")

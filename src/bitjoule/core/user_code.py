@@ -1,4 +1,4 @@
-"""Users' own methods: running the files that hold them, and telling their code from ours."""
+"""Users' own functions: running the files that hold them, and telling their code from ours."""
 
 import contextlib
 import functools
@@ -45,7 +45,7 @@ def import_function(given: str, folder: Path) -> Any:
             module = _run_file(path.resolve()) if path.is_file() else importlib.import_module(where)
     except Exception as error:
         raise InputError(
-            f"Cannot import {where!r} for the method {given!r} ({type(error).__name__}: {error}). "
+            f"Cannot import {where!r} for {given!r} ({type(error).__name__}: {error}). "
             "Write module:function or file.py:function."
         ) from error
     if not hasattr(module, name):

@@ -15,7 +15,7 @@ from bitjoule.files.table import write_samples
 
 ARRAY_SUFFIXES = (".mat", ".npz", ".h5", ".hdf5")
 RESULT_SUFFIXES = (*ARRAY_SUFFIXES, ".csv")
-FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
+FIGURE_SUFFIXES = (".png", ".pdf", ".svg", ".eps")
 _MAT_LIMIT = 2**31  # bytes in one variable of a version 5 file
 
 

@@ -37,7 +37,9 @@ class NetworkKeywords(Keywords):
     p_circuit: Quantity = keyword(
         Field("t", unit="W", default=1, help="Fixed power drawn by each link.")
     )
-    weights: Numbers = keyword(Field("t", default=1, help="One for each link, like 1,2,1."))
+    weights: Numbers = keyword(
+        Field("t", default=1, listed=True, help="One for each link, like 1,2,1.")
+    )
     noise: Quantity = keyword(
         Field("t", unit="W", low=1e-40, default=1, help="Like -110dBm, unless gains include it.")
     )

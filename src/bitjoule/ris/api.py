@@ -11,7 +11,7 @@ from bitjoule.errors import InputError
 from bitjoule.fields import Array, whole_number
 from bitjoule.ris import axes
 from bitjoule.ris.design import DRAWS, Design
-from bitjoule.ris.loading import load
+from bitjoule.ris.loading import load, read_tables
 from bitjoule.ris.methods.ablations import NoRIS, RandomPhases, Rounded, Trusting
 from bitjoule.ris.methods.alternating.method import AO, WMMSE
 from bitjoule.ris.methods.dnn.method import DNN
@@ -50,6 +50,7 @@ FAMILY = Family(
     baselines=("ao", "wmmse", "random-phases", "no-ris", "random"),
     scenarios={"rician": rician, "geometric": geometric, "moving": moving},
     load=load,
+    read_tables=read_tables,
 )
 _JOB: Job[Problem, Result] = Job(FAMILY, Result)
 solve, compare, load_result = _JOB.solve, _JOB.compare, _JOB.load_result

@@ -54,12 +54,19 @@ def load(
     tables = []
     if names_table(states := fields.get("states")):
         tables.append(Path(str(states)).expanduser().absolute())
-        fields["states"] = load_states(tables[0])
+    fields = read_tables(fields)
     chooses_kind = fields.get("surface") is not None
     problem = load_problem(
         Problem, path, fields, extras, sample_axis, VOCABULARY, chooses_kind=chooses_kind
     )
     return problem._with(inputs=(*problem.inputs, *tables))
+
+
+def read_tables(keywords: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
+    """The keywords, with the states themselves where `states` is the path of their table."""
+    if not names_table(keywords.get("states")):
+        return dict(keywords)
+    return {**keywords, "states": load_states(folder / Path(keywords["states"]).expanduser())}
 
 
 def names_table(states: object) -> bool:

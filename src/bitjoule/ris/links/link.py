@@ -21,7 +21,9 @@ class LinkKeywords(Keywords):
     noise: Quantity = keyword(
         Field("k", unit="W", low=1e-40, help="Like -90dBm; or one for each user, between commas.")
     )
-    weights: Numbers = keyword(Field("k", default=1, help="One for each user, like 1,2,1."))
+    weights: Numbers = keyword(
+        Field("k", default=1, listed=True, help="One for each user, like 1,2,1.")
+    )
 
 
 class Link(Part):

@@ -17,7 +17,12 @@ from bitjoule.ris.surfaces.surface import Surface
 
 class StarKeywords(Keywords):
     sides: Numbers = keyword(
-        Field("k", high=1, help="Each user's side of a STAR surface: 0 reflected, 1 transmitted.")
+        Field(
+            "k",
+            high=1,
+            listed=True,
+            help="Each user's side of a STAR surface: 0 reflected, 1 transmitted.",
+        )
     )
     star_mode: Choice = keyword(
         Field("", "text", per_sample=False, default="split", help="split, coupled or switch.")
