@@ -21,6 +21,7 @@ def commands(folder):
     header("Command", "First time", "After that")
     for line in (
         "--help",
+        "ris solve --help",
         "ris generate -o channels.mat",
         "ris solve channels.mat -o result.mat",
         "ris evaluate channels.mat result.mat",

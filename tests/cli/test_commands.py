@@ -1,38 +1,10 @@
-import json
-import shlex
-import sys
-
 import numpy as np
 import pytest
 from scipy.io import savemat
 
 import bitjoule as bj
-from bitjoule.cli import main, options
 from bitjoule.files.read import read_fields
 from tests.files.writers import cell
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    bj.ris.rician(samples=3, elements=5, direct_db=0).save("ris.mat")
-    (tmp_path / "gains.csv").write_text("90,2\n1,40\n")
-
-    def run(line, code=0):
-        monkeypatch.setattr(sys, "argv", ["bitjoule", *shlex.split(line)])
-        with pytest.raises(SystemExit) as ending:
-            main.main()
-        out, err = capsys.readouterr()
-        assert ending.value.code == code, err
-        return err if code == 2 else json.loads(out) if "--json" in line else out
-
-    return run
-
-
-@pytest.mark.parametrize("kind", ["ris", "power"])
-def test_every_field_has_an_option(kind):
-    offered = {*options.ARRAYS[kind], *options.FIELDS[kind]}
-    assert offered ^ set(getattr(bj, kind).Problem.FIELDS) <= {"sample_axis", "channel_index"}
 
 
 def test_solve_and_evaluate_agree_with_the_library(run):
@@ -118,8 +90,8 @@ def test_a_users_objective_and_constraints_are_imported(run, tmp_path):
     record = run(
         "power evaluate gains.csv answer.npz --objective own:first --constraints own:thrifty --json"
     )
-    assert record["mean"] == pytest.approx(np.log2(1 + 90 / 3))
-    assert not record["feasible"]
+    assert record["value"] == pytest.approx(np.log2(1 + 90 / 3))
+    assert (record["feasible"], record["mean"], record["unit"]) == (False, None, "")
 
 
 def test_compare_takes_a_users_function(run, tmp_path):
@@ -194,6 +166,14 @@ def test_generate_passes_scenario_options(run):
         ("ris generate -o x.npz --samples 99999999 --elements 99999", "limit"),
         ("power solve gains.csv --p-circuit 0", "p_circuit is 0"),
         ("power solve gains.csv --p-max -1", "dBm"),
+        ("power solve gains.csv --constraints thrifty", "module:function"),
+        ("power solve gains.csv --extras level", "Name one of"),
+        ("power solve gains.csv --extras 2x=1", "letters"),
+        ("power generate -o x.npz --p-max 1 --each-p-max 1,2", "--each-p-max"),
+        ("power generate -o x.npz --scenario d3d", "Did you mean 'd2d'"),
+        ("ris solve ris.mat --carriers 7", "7 carriers"),
+        ("ris solve ris.mat --surface star", "sides"),
+        ("ris evaluate ris.mat ris.mat --phases a[n] --coefficients b[n]", "alone"),
         ("power train gains.csv -o p.npz", "Too few"),
         ("sweep gains.csv -o out", "TOML"),
         ("reproduce gmbl -o out", "Did you mean 'gmlb'"),

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from bitjoule.cli.display import emit
+from bitjoule.cli.jobs import JOBS, loading
 from bitjoule.cli.options import Json
-from bitjoule.cli.problems import KINDS, loading
 
 if TYPE_CHECKING:
     from bitjoule.files.catalogue import Entry
@@ -27,7 +27,8 @@ def inspect(
 
     with open_container(file.expanduser()) as container:
         found = entries(container)
-    records = [_record(entry) for entry in (found if as_json else found[:_MOST_VARIABLES])]
+    names = {entry.members[-1].lower() for entry in found}
+    records = [_record(entry, names) for entry in (found if as_json else found[:_MOST_VARIABLES])]
     lines = [line for pair in zip(found, records, strict=False) for line in _lines(*pair)]
     if len(found) > len(records):
         lines.append(f"... and {len(found) - len(records):,} more, which --json lists.")
@@ -35,8 +36,10 @@ def inspect(
     emit(as_json, {"variables": records}, "\n".join(lines))
 
 
-def _record(entry: "Entry") -> dict[str, Any]:
+def _record(entry: "Entry", names: set[str]) -> dict[str, Any]:
+    """`names` are those of all the file's variables, of which some may declare axes."""
     from bitjoule.core.loading import channels
+    from bitjoule.files.declared import widened
     from bitjoule.files.suggestions import suggest
 
     if entry.flaw:
@@ -45,9 +48,9 @@ def _record(entry: "Entry") -> dict[str, Any]:
     is_complex = any(variable.kind == "complex" for variable in entry.variables)
     descriptions = {}
     named = []
-    for kind in KINDS:
+    for kind in JOBS:
         job = loading(kind)
-        fields = job.Problem.FIELDS
+        fields = widened(job.Problem.FIELDS, names)
         fitting = {name: suggest(entry, fields[name]) for name in channels(job.Problem)}
         descriptions[kind] = {name: each for name, each in fitting.items() if each}
         if entry.members[-1].lower() in fields:
@@ -83,15 +86,15 @@ def _lines(entry: "Entry", record: dict[str, Any]) -> list[str]:
 
 def _legend() -> str:
     from bitjoule.core.loading import channels
-    from bitjoule.files.description import noun
+    from bitjoule.files.description import noun, spell
 
     meanings = []
-    for kind in KINDS:
+    for kind in JOBS:
         job = loading(kind)
-        axes = dict.fromkeys(
-            "".join(job.Problem.FIELDS[name].axes for name in channels(job.Problem))
-        )
-        words = ", ".join(f"{axis} for {noun(axis, job.VOCABULARY)}" for axis in axes)
+        fields = [job.Problem.FIELDS[name] for name in channels(job.Problem)]
+        axes = dict.fromkeys("".join(each.axes for each in fields))
+        axes |= dict.fromkeys("".join(each.widest for each in fields))
+        words = ", ".join(f"{spell(axis)} for {noun(axis, job.VOCABULARY)}" for axis in axes)
         meanings.append(f"In {kind}: {words}.")
     return textwrap.fill(
         f"{' '.join(meanings)} In both: s for samples, c for real and imaginary parts. Shapes "

@@ -5,12 +5,15 @@ import logging
 import os
 import re
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
+from typer.core import TyperGroup
+from typer.main import get_group
 
 from bitjoule._version import __version__
-from bitjoule.cli import datasets, inspecting, problems, studies
+from bitjoule.cli import inspecting, studies
+from bitjoule.cli.jobs import JOBS
 from bitjoule.errors import InputError
 
 _INTERRUPTED = 130
@@ -21,19 +24,23 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_ris = Typer(
-    no_args_is_help=True, help="Precoder and phases for a reconfigurable intelligent surface."
-)
-_power = Typer(
-    no_args_is_help=True, help="Energy-efficient power control in interference networks."
-)
-problems.add_commands(_ris, "ris", "dual")
-problems.add_commands(_power, "power", "global")
-_ris.command("generate")(datasets.generate_ris)
-_power.command("generate")(datasets.generate_power)
-_power.command()(datasets.train)
-app.add_typer(_ris, name="ris")
-app.add_typer(_power, name="power")
+
+
+class _Job(TyperGroup):
+    """Builds its commands only once it is invoked, since their options need the job's parts."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        from bitjoule.cli import datasets, problems
+
+        job = Typer(add_completion=False)
+        problems.add_commands(job, str(self.name))
+        datasets.add_commands(job, str(self.name))
+        self.commands = get_group(job).commands
+        return super().parse_args(ctx, args)
+
+
+for _name, _help in JOBS.items():
+    app.add_typer(Typer(cls=_Job, no_args_is_help=True, help=_help), name=_name)
 app.command()(inspecting.inspect)
 app.command()(studies.sweep)
 app.command()(studies.reproduce)

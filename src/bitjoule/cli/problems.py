@@ -1,81 +1,93 @@
 """solve, compare and evaluate, which are the same for both kinds of problem."""
 
 import dataclasses
-import importlib
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from bitjoule.cli import options
-from bitjoule.cli.display import (
-    describe,
-    describe_result,
-    describe_value,
-    emit,
-    progress_bar,
-    settings_from_file,
-)
+import bitjoule as bj
+from bitjoule.cli import keywords
+from bitjoule.cli.display import emit, progress_bar
+from bitjoule.cli.jobs import library, loading
 from bitjoule.cli.options import File, Json, Seed, Settings, Threads, Watts
+from bitjoule.cli.summaries import describe, describe_result, describe_value, settings_from_file
+from bitjoule.core.answers import variables_of
+from bitjoule.core.comparison import TABLE_SUFFIXES
+from bitjoule.core.family import Family, is_default
+from bitjoule.core.method import Method
+from bitjoule.core.problem import BaseProblem
+from bitjoule.files.atomic import check_output
+from bitjoule.files.write import FIGURE_SUFFIXES, RESULT_SUFFIXES, check_fits
 
-KINDS = ("ris", "power")
-
-_METHOD = 'A name, "name(key=value)", module:function, or for power a policy file.'
+METHOD = 'A name, "name(key=value)" or module:function'
+BY_DEFAULT = "By default the best one for the problem."
 Convergence = Annotated[
     Path | None, Option(help="Record the convergence history, and draw it in this file.")
 ]
 
 
-def library(kind: str) -> Any:
-    return importlib.import_module(f"bitjoule.{kind}.api")
+def either(choices: Iterable[str]) -> str:
+    *others, last = choices
+    return f"{', '.join(others)} or {last}" if others else last
 
 
-def loading(kind: str) -> Any:
-    return importlib.import_module(f"bitjoule.{kind}.loading")
+def load_for(
+    kind: str,
+    file: Path,
+    fields: Mapping[str, Any],
+    outputs: Iterable[tuple[Path | None, tuple[str, ...]]],
+    *named: str | Path | None,
+) -> Any:
+    """The problem. Outputs are checked before it is read, and then against the files that it read.
 
-
-def other_inputs(file: Path, fields: Mapping[str, Any]) -> list[str | Path]:
-    """The files that options name: a table of states, and those in descriptions."""
-    from bitjoule.files.description import other_files
-    from bitjoule.files.finding import beside
-
-    texts = [value for value in fields.values() if isinstance(value, str)]
-    described = [beside(file.expanduser(), name) for text in texts for name in other_files(text)]
-    return [fields.get("states") or "", *described]
-
-
-def check_outputs(
-    output: Path | None, suffixes: tuple[str, ...], figures: list[Path | None], *inputs: Any
-) -> None:
-    """Before the work. Any of `inputs` that names a file is protected."""
-    from bitjoule.files.atomic import check_output
-    from bitjoule.files.write import FIGURE_SUFFIXES
-
-    files = [
+    Any of `named` that is a file, with or without options in parentheses, is protected too.
+    """
+    inputs = [
         Path(name).expanduser()
-        for each in inputs
+        for each in (file, *named)
         if each
         for name in {str(each), str(each).partition("(")[0]}
     ]
-    for path, allowed in [(output, suffixes), *((figure, FIGURE_SUFFIXES) for figure in figures)]:
-        if path:
-            files.append(check_output(path, allowed, *files))
+    wanted = [(path, suffixes) for path, suffixes in outputs if path]
+    for path, suffixes in wanted:
+        inputs.append(check_output(path, suffixes, *inputs))
+    problem = library(kind).load(file, **keywords.problem_keywords(fields))
+    for path, suffixes in wanted:
+        check_output(path, suffixes, *problem.inputs)
+    return problem
 
 
-def add_commands(app: Typer, kind: str, default: str) -> None:
+def method_for(
+    family: Family, problem: BaseProblem, name: str | None, pairs: list[str] | None
+) -> Method:
+    if name is None or is_default(name):
+        name = family.default(problem).name
+    return family.method(name, keywords.settings(pairs))
+
+
+def add_commands(app: Typer, kind: str) -> None:
+    api = library(kind)
+    policies = ", or a policy's file" if api.FAMILY.load_policy else ""
+    methods = f"{METHOD}{policies}. The names: {', '.join(api.FAMILY.methods)}."
+    figures = either(FIGURE_SUFFIXES)
+
     @app.command()
-    @options.reads_problem(kind)
+    @keywords.reads_problem(kind)
     def solve(
         file: File,
         output: Annotated[
             Path | None, Option("--output", "-o", help="Save the result: .mat, .npz, .h5 or .csv.")
         ] = None,
-        method: Annotated[str, Option("--method", "-m", help=_METHOD)] = default,
+        method: Annotated[
+            str | None, Option("--method", "-m", help=f"{methods} {BY_DEFAULT}")
+        ] = None,
         option: Settings = None,
         start: Annotated[Path | None, Option(help="An earlier result to start from.")] = None,
         plot: Annotated[
-            Path | None, Option(help="Draw the first sample's solution: .png, .pdf or .svg.")
+            Path | None, Option(help=f"Draw the first sample's solution: {figures}.")
         ] = None,
         convergence: Convergence = None,
         seed: Seed = 0,
@@ -85,29 +97,25 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
         **fields: Any,
     ) -> None:
         """Find the best answer for every sample in a file."""
-        import bitjoule as bj
-        from bitjoule.files.write import RESULT_SUFFIXES, check_fits
-
-        api = library(kind)
-        check_outputs(
-            output,
-            RESULT_SUFFIXES,
-            [plot, convergence],
-            file,
-            method,
-            start,
-            *other_inputs(file, fields),
-        )
-        chosen = api.FAMILY.method(method, options.settings(option))
-        problem = api.load(file, **options.problem_keywords(fields))
+        outputs = [
+            (output, RESULT_SUFFIXES),
+            (plot, FIGURE_SUFFIXES),
+            (convergence, FIGURE_SUFFIXES),
+        ]
+        problem = load_for(kind, file, fields, outputs, method, start)
+        chosen = method_for(api.FAMILY, problem, method, option)
         if output:
             check_fits(output, len(problem) * problem.answer_bytes)
+        earlier = None
+        if start:
+            earlier = api.load_result(start)
+            variables_of(earlier, problem.VARIABLES, start)
         with progress_bar("Solving") as progress:
             result = api.solve(
                 problem,
                 chosen,
                 seed=seed,
-                start=start and api.load_result(start),
+                start=earlier,
                 history=bool(convergence),
                 threads=threads,
                 meter=bj.Meter(watts),
@@ -119,12 +127,10 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
             (bj.plots.surface if kind == "ris" else bj.plots.links)(problem, result, plot)
         if convergence:
             bj.plots.convergence(result, convergence)
-        record, text = describe_result(result)
-        record["from_file"] = settings_from_file(problem)
-        emit(as_json, record, f"{describe(problem)}\n{text}", output, plot, convergence)
+        report(as_json, problem, *describe_result(problem, result), output, plot, convergence)
 
     @app.command()
-    @options.reads_problem(kind)
+    @keywords.reads_problem(kind)
     def compare(
         file: File,
         method: Annotated[
@@ -133,13 +139,17 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
                 "--method",
                 "--methods",
                 "-m",
-                help=f"{_METHOD} Repeat it, or use commas. By default the usual baselines.",
+                help=f"{methods} Repeat it, or use commas. By default the best one for the "
+                "problem, which is also named default, and the usual baselines.",
             ),
         ] = None,
-        output: Annotated[
-            Path | None, Option("--output", "-o", help="Save the table as .csv.")
+        reference: Annotated[
+            str | None, Option(help="The method that differences are from; the first by default.")
         ] = None,
-        plot: Annotated[Path | None, Option(help="Draw the table: .png, .pdf or .svg.")] = None,
+        output: Annotated[
+            Path | None, Option("--output", "-o", help=f"Save the table: {either(TABLE_SUFFIXES)}.")
+        ] = None,
+        plot: Annotated[Path | None, Option(help=f"Draw the table: {figures}.")] = None,
         convergence: Convergence = None,
         seed: Seed = 0,
         threads: Threads = None,
@@ -148,49 +158,49 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
         **fields: Any,
     ) -> None:
         """Run several methods on the same samples."""
-        import re
-
-        import bitjoule as bj
-
-        api = library(kind)
         names = [name.strip() for each in method or () for name in re.split(r",(?![^(]*\))", each)]
-        check_outputs(output, (".csv",), [plot, convergence], file, *other_inputs(file, fields))
-        problem = api.load(file, **options.problem_keywords(fields))
+        outputs = [
+            (output, TABLE_SUFFIXES),
+            (plot, FIGURE_SUFFIXES),
+            (convergence, FIGURE_SUFFIXES),
+        ]
+        problem = load_for(kind, file, fields, outputs)
         with progress_bar("Comparing") as progress:
             compared = api.compare(
                 problem,
                 names or None,
+                reference=reference,
                 seed=seed,
                 history=bool(convergence),
                 threads=threads,
                 watts=watts,
                 progress=progress,
             )
+        if not compared.results:
+            plot = convergence = None
         if output:
             compared.save(output)
-        if plot and compared.results:
+        if plot:
             compared.plot(plot)
-        if convergence and compared.results:
+        if convergence:
             bj.plots.convergence(compared, convergence)
         record = {
             "unit": compared.unit,
+            "less_is_better": compared.less_is_better,
+            "reference": compared.reference,
             "rows": list(map(dataclasses.asdict, compared.rows)),
             "failures": compared.failures,
-            "from_file": settings_from_file(problem),
         }
-        emit(
-            as_json,
-            record,
-            f"{describe(problem)}\n\n{compared}",
-            output,
-            *([plot, convergence] if compared.results else []),
-        )
+        report(as_json, problem, record, ["", str(compared)], output, plot, convergence)
         if compared.failures:
             raise SystemExit(1)
 
+    job = loading(kind)
+    answers = keywords.array_entries(job.ANSWER_FIELDS, "Reading the answer", job.VOCABULARY)
+
     @app.command()
-    @options.with_options("Reading the answer", options.VARIABLES[kind])
-    @options.reads_problem(kind)
+    @keywords.reads_problem(kind)
+    @keywords.with_options(answers)
     def evaluate(
         file: File,
         answer: Annotated[Path, Argument(help="A saved result, or anyone's file with the answer.")],
@@ -198,19 +208,24 @@ def add_commands(app: Typer, kind: str, default: str) -> None:
         **fields: Any,
     ) -> None:
         """Score an answer, and name any constraint that it breaks."""
-        api = library(kind)
-        described = {name: fields.pop(name) for name in options.VARIABLES[kind]}
-        problem = api.load(file, **options.problem_keywords(fields))
-        problem, variables = loading(kind).load_answer(
-            answer, problem, options.given(described), fields["sample_axis"]
-        )
+        described = keywords.given({name: fields.pop(name) for name in job.ANSWER_FIELDS})
+        problem = load_for(kind, file, fields, [])
+        problem, variables = job.load_answer(answer, problem, described, fields["sample_axis"])
         scored = api.evaluate(problem, **variables)
-        record, text = describe_value(scored)
-        record["from_file"] = settings_from_file(problem)
+        record, lines = describe_value(problem, scored)
         verdict = "; ".join(scored.violations)
-        text += f"\nFeasible  no: {verdict}" if verdict else "\nFeasible  yes"
-        emit(
-            as_json,
-            record | {"feasible": not verdict, "violations": scored.violations},
-            f"{describe(problem)}\n{text}",
-        )
+        lines.append(f"Feasible  no: {verdict}" if verdict else "Feasible  yes")
+        record |= {"feasible": not verdict, "violations": scored.violations}
+        report(as_json, problem, record, lines)
+
+
+def report(
+    as_json: bool,
+    problem: BaseProblem,
+    record: dict[str, Any],
+    lines: list[str],
+    *written: Path | None,
+) -> None:
+    """What a command made of a problem from a file."""
+    about = {"problem": problem.settings(), "from_file": settings_from_file(problem)}
+    emit(as_json, record | about, "\n".join([*describe(problem), *lines]), *written)
