@@ -192,7 +192,8 @@ def test_no_file_that_was_read_is_replaced(tmp_path):
         states=tmp_path / "states.csv",
     )[:2].replace(power=2)
     result = bj.ris.solve(problem, "random")
-    for saved, name in [(problem, "other.npz"), (result, "other.npz"), (result, "states.csv")]:
+    table = bj.ris.compare(problem, ["random"])
+    for saved, name in [(problem, "other.npz"), (result, "other.npz"), (table, "states.csv")]:
         with pytest.raises(bj.InputError, match="input file"):
             saved.save(tmp_path / name)
 

@@ -194,8 +194,8 @@ class Comparison:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the table: to .csv with every column, or to .tex for a paper."""
-        source = next((result.source for result in self.results.values()), None)
-        path = check_output(path, TABLE_SUFFIXES, source)
+        inputs = {each for result in self.results.values() for each in result.inputs}
+        path = check_output(path, TABLE_SUFFIXES, *inputs)
         if path.suffix.lower() == ".tex":
             return self._save_latex(path)
         names = [field.name for field in dataclasses.fields(Row)]
