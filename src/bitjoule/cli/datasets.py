@@ -80,10 +80,8 @@ def _generate(
     extras = parameters.pop("extras", {})
     if functions := parameters.get("constraints"):
         parameters["constraints"] = [each for each in functions if not is_none(each)]
-    if "states" in parameters:
-        from bitjoule.ris import load_states
-
-        parameters["states"] = load_states(str(parameters["states"]))
+    if family.read_tables:
+        parameters = family.read_tables(parameters, Path())
     problem = family.generate(scenario, **parameters | dict(options))
     if not extras:
         return problem
