@@ -111,9 +111,8 @@ class Method(Options):
     def label(self) -> str:
         """The name, with any options that differ from their defaults."""
         defaults = {field.name: field.default for field in dataclasses.fields(self)}
-        changed = [
-            f"{key}={value!r}" for key, value in self.options().items() if value != defaults[key]
-        ]
+        options = self.options().items()
+        changed = [f"{key}={value!r}" for key, value in options if value != defaults.get(key)]
         return f"{self.name}({', '.join(changed)})" if changed else self.name
 
     def identity(self) -> Any:
