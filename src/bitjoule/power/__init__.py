@@ -2,7 +2,7 @@
 
 from bitjoule.power.api import compare, evaluate, load_result, solve
 from bitjoule.power.loading import load
-from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
+from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FPLinQ, FullPower, OnOff, Selfish
 from bitjoule.power.methods.certified import Global
 from bitjoule.power.methods.general import General
 from bitjoule.power.methods.local import Local
@@ -18,6 +18,7 @@ __all__ = [
     "SCA",
     "WMMSE",
     "BestLink",
+    "FPLinQ",
     "FullPower",
     "General",
     "Global",

@@ -6,7 +6,7 @@ from bitjoule.core.family import Family
 from bitjoule.core.job import Job
 from bitjoule.core.result import Evaluation
 from bitjoule.power.loading import load
-from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FullPower, OnOff, Selfish
+from bitjoule.power.methods.baselines import SCA, WMMSE, BestLink, FPLinQ, FullPower, OnOff, Selfish
 from bitjoule.power.methods.certified import Global
 from bitjoule.power.methods.general import General
 from bitjoule.power.methods.local import Local
@@ -15,7 +15,7 @@ from bitjoule.power.problem import Problem
 from bitjoule.power.result import Result
 from bitjoule.power.scenarios import cell_free, d2d, multicell, rayleigh
 
-_METHODS = (Global, General, Local, SCA, WMMSE, OnOff, Selfish, BestLink, FullPower)
+_METHODS = (Global, General, Local, SCA, WMMSE, FPLinQ, OnOff, Selfish, BestLink, FullPower)
 FAMILY = Family(
     name="power",
     problem=Problem,

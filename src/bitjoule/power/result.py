@@ -41,14 +41,12 @@ class Result(result.Result):
         cls, answer: Answer, scores: dict[str, Array], less_is_better: bool
     ) -> dict[str, Array]:
         assert answer.bound is not None
-        certified = np.broadcast_to(answer.status == Status.CONVERGED, scores["value"].shape)
-        name, further = (
-            ("lower_bound", np.minimum) if less_is_better else ("upper_bound", np.maximum)
-        )
-        value = scores["value"]
-        out_of_reach = certified & (scores["status"] == Status.INFEASIBLE)
-        bound = np.where(out_of_reach, value, further(answer.bound, value))
-        return {name: bound, "certified": certified.copy()}
+        value, missed = scores["value"], scores["status"] == Status.INFEASIBLE
+        # With a bound, a method's own INFEASIBLE says that it proved the floors out of reach.
+        certified = np.equal(answer.status, np.where(missed, Status.INFEASIBLE, Status.CONVERGED))
+        further = np.minimum if less_is_better else np.maximum
+        bound = np.where(certified & missed, value, further(answer.bound, value))
+        return {"lower_bound" if less_is_better else "upper_bound": bound, "certified": certified}
 
     @classmethod
     def restored(cls, arrays: dict[str, Array], settings: dict[str, Any]) -> dict[str, Array]:

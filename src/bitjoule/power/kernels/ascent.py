@@ -22,6 +22,7 @@ from bitjoule.power.kernels.rows import (
     MU,
     P_CIRCUIT,
     P_MAX,
+    P_MIN,
     POWER,
     WEIGHT,
 )
@@ -73,7 +74,8 @@ def ascend(net: Network, sweeps: int, tol: float, last: int, held: bool) -> floa
             k = turn if turn < net.size else turn - net.size
             old, interference = state[POWER, k], state[INTERFERENCE, k]
             price, limit = _power_price(net, k), net.parameters[P_MAX, k]
-            new = best_response(net, k, interference, interference, price, 0.0, limit, old)[0]
+            least = net.parameters[P_MIN, k]
+            new = best_response(net, k, interference, interference, price, least, limit, old)[0]
             settled &= abs(new - old) <= tol * new
             stale = False
             if abs(new - old) > 0.1 * tol * new or (new != old and new == limit):

@@ -22,6 +22,8 @@ from bitjoule.power.kernels.rows import (
     MU,
     P_CIRCUIT,
     P_MAX,
+    P_MIN,
+    P_TOTAL,
     PARAMETER_ROWS,
     POWER,
     STATE_ROWS,
@@ -31,8 +33,17 @@ from bitjoule.power.kernels.rows import (
 )
 
 LANES = 4
-WSEE, GEE, WMEE, SUM_RATE = range(4)
-_CODES = {"wsee": WSEE, "gee": GEE, "wmee": WMEE, "sum-rate": SUM_RATE}
+WSEE, GEE, WMEE, SUM_RATE, MAX_MIN, FAIR, LEAST_POWER = range(7)
+_CODES = {
+    "wsee": WSEE,
+    "gee": GEE,
+    "wmee": WMEE,
+    "sum-rate": SUM_RATE,
+    "max-min": MAX_MIN,
+    "proportional-fair": FAIR,
+    "least-power": LEAST_POWER,
+}
+OUT_OF_REACH = -1.0  # in place of a bound: no powers meet the floors
 _IN_REGISTERS = 24  # links. Up to here a product keeps its sums in registers.
 
 
@@ -52,6 +63,7 @@ def new_network(size: int, objective: str, tol: float) -> Network:
     length = padded(size, LANES)
     parameters = np.zeros((PARAMETER_ROWS, length))
     parameters[P_CIRCUIT] = 1  # so that the padding divides safely
+    parameters[P_TOTAL] = math.inf
     state = np.zeros((STATE_ROWS, length))
     into, out_of = np.zeros((size, length)), np.zeros((size, length))
     accuracy = min(1e-3, 0.3 * math.sqrt(tol))
@@ -102,7 +114,9 @@ def load_sample(net: Network, samples: Samples, s: int) -> bool:
 def start_from(net: Network, powers: Array) -> None:
     """Set POWER, within the limits."""
     for i in range(net.size):
-        net.state[POWER, i] = min(max(powers[i], 0.0), net.parameters[P_MAX, i])
+        net.state[POWER, i] = min(
+            max(powers[i], net.parameters[P_MIN, i]), net.parameters[P_MAX, i]
+        )
 
 
 @inline

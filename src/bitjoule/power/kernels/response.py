@@ -11,7 +11,7 @@ _MOST_STEPS = 1200  # enough halvings for any pair of doubles
 
 
 @inline
-def _middle(under: float, over: float, shift: float) -> float:
+def middle(under: float, over: float, shift: float) -> float:
     """The middle of a bracket, on a scale that crosses many decades quickly."""
     if over > 4 * (under + shift):
         return math.sqrt((under + shift) * (over + shift)) - shift
@@ -69,7 +69,7 @@ def best_response(
             elif p <= under and not tried_under:
                 p = low
             else:
-                p = _middle(under, over, s_min)
+                p = middle(under, over, s_min)
     return p, high - low, math.inf
 
 

@@ -1,21 +1,44 @@
 """Handing a chunk of samples to a kernel."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bitjoule.compiled.control import Control, new_control
 from bitjoule.core.method import Answer, Run, Status
 from bitjoule.fields import Array
-from bitjoule.power.kernels.network import Network, Samples, new_network
+from bitjoule.parts.rate_floor import least_rates
+from bitjoule.power.kernels.network import OUT_OF_REACH, Network, Samples, new_network
+from bitjoule.power.kernels.sides import Sides, new_sides
+from bitjoule.power.methods.objectives import is_plain
 from bitjoule.power.problem import Problem
 
 _HISTORY = 2000
 
 
-def _own_copy(array: Array) -> Array:
+def _own_copy(array: ArrayLike) -> Array:
     """Always of one Numba type, so that a kernel is compiled once."""
     return np.array(array, float, order="C")
+
+
+def sides_of(problem: Problem) -> Sides:
+    bandwidth = problem.stacked("bandwidth")
+    leaked = np.zeros((1, problem.users))
+    if problem.self_interference is not None:
+        leaked = problem.stacked("self_interference") / problem.stacked("noise")
+    return new_sides(
+        self_interference=_own_copy(leaked),
+        min_rate=_own_copy(least_rates(np, problem) * (math.log(2) / bandwidth[:, None])),
+        p_total=_own_copy([math.inf] if problem.p_total is None else problem.stacked("p_total")),
+        bandwidth=_own_copy(bandwidth),
+    )
+
+
+def sides_unless_plain(problem: Problem) -> Sides | None:
+    """A kernel that is given None is compiled without all that it would do for side conditions."""
+    return None if is_plain(problem) else sides_of(problem)
 
 
 def run_kernel(
@@ -41,4 +64,5 @@ def run_kernel(
     control = new_control(run.stop, count, _HISTORY if run.history else 0)
     call(new_network(size, problem.goal.name, tol), control, samples)
     status = np.where(samples.converged, int(Status.CONVERGED), int(Status.BUDGET))
+    status[samples.bound == OUT_OF_REACH] = Status.INFEASIBLE
     return Answer((power,), status, samples.bound, control.history)

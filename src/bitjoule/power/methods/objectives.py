@@ -1,9 +1,15 @@
-"""The objectives that the tuned methods were derived for.
+"""What the tuned methods were derived for.
 
-The list is the methods' own, not the model's: they refuse a new objective until it is added here.
+The lists are the methods' own, not the model's: they refuse a new part until it is added here.
 """
 
-TUNED = ("wsee", "gee", "wmee", "sum-rate")
+from bitjoule.power.problem import Problem
+
+TUNED = ("wsee", "gee", "wmee", "sum-rate")  # the objectives that need no `Sides` in a kernel
 WIDER = ("max-min", "proportional-fair", "least-power")
 SIDE_CONDITIONS = ("min_rate", "min_sinr", "p_total", "self_interference")
 BUILT_IN = frozenset((*TUNED, *WIDER, *SIDE_CONDITIONS))
+
+
+def is_plain(problem: Problem) -> bool:
+    return problem.demands() <= set(TUNED)

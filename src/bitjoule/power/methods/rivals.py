@@ -9,13 +9,22 @@ from bitjoule.fields import Array
 from bitjoule.power.problem import Problem
 
 
+def _worth(problem: Problem, power: Array) -> Array:
+    """The value, or −inf where a floor is missed."""
+    design = problem.design(power)
+    worth = problem.goal.value(design)
+    for _, missed in problem.shortfalls(design):
+        worth = np.where(missed, -np.inf, worth)
+    return worth
+
+
 def best_powers(
     problem: Problem, run: Run, methods: Sequence[Method], *known: Array
 ) -> tuple[Array, Array]:
     """The best powers that are `known` or that a method finds, and their value."""
     plain = run._replace(history=False, start=None)
     powers = np.array([*known, *(method(problem, plain).variables[0] for method in methods)])
-    values = np.array([problem.score(each)["value"] for each in powers])
+    values = np.array([_worth(problem, each) for each in powers])
     return powers[values.argmax(0), np.arange(len(problem))], values.max(0)
 
 
@@ -24,8 +33,8 @@ def outdo_where_unfinished(
 ) -> Answer:
     """Give each uncertified sample a rival's powers, if they are better. Its bound still holds."""
     status, bound, history = np.asarray(answer.status), answer.bound, answer.history
-    unfinished = np.flatnonzero(status)
-    if not len(unfinished) or run.stop[0]:
+    unfinished = np.flatnonzero(status == Status.BUDGET)
+    if not len(unfinished) or run.stop[0] or problem.goal.less_is_better:
         return answer
     assert bound is not None and history is not None
     (power,) = answer.variables
@@ -33,5 +42,5 @@ def outdo_where_unfinished(
     status[unfinished[bound[unfinished] <= (1 + tol) * value]] = Status.CONVERGED
     if run.history:
         steps = np.count_nonzero(history[unfinished], axis=1)
-        history[unfinished, np.minimum(steps, history.shape[1] - 1)] = value
+        history[unfinished, np.minimum(steps, history.shape[1] - 1)] = np.maximum(value, 0)
     return answer

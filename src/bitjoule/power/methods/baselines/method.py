@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Set
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.fields import Array
 from bitjoule.power.constraints.total_limit import within_total
-from bitjoule.power.methods.objectives import BUILT_IN, TUNED
+from bitjoule.power.methods.baselines.fplinq import schedule
+from bitjoule.power.methods.direct import solve_directly
+from bitjoule.power.methods.objectives import BUILT_IN, is_plain
 from bitjoule.power.objectives.efficiency import Efficiency
 from bitjoule.power.problem import Problem
 
@@ -18,7 +20,7 @@ _EXHAUSTIVE = 16
 
 @dataclass(frozen=True, kw_only=True)
 class _Baseline(Method):
-    honours: ClassVar[frozenset[str]] = frozenset(TUNED)
+    honours: ClassVar[frozenset[str]] = BUILT_IN - {"least-power"}  # of which they know nothing
 
     def seconds(self, problem: Problem) -> float:
         return 1e-8 * problem.entries
@@ -28,7 +30,7 @@ def _run(
     kernel: Callable[..., None],
     problem: Problem,
     run: Run,
-    *options: float,
+    *options: Any,
     start: Array | None = None,
 ) -> Answer:
     from bitjoule.power.kernels.running import run_kernel
@@ -50,30 +52,63 @@ class _Iterative(_Baseline):
 
 @dataclass(frozen=True, kw_only=True)
 class SCA(_Iterative):
-    """Successive concave approximation (Matthiesen et al. 2020): Armijo steps from full power."""
+    """Successive concave approximation (Matthiesen et al. 2020): Armijo steps from full power.
+
+    Every step keeps the floors and the budget. `max-min` and `least-power` have nothing to
+    approximate, and are solved outright.
+    """
 
     name: ClassVar[str] = "sca"
-    honours: ClassVar[frozenset[str]] = _Baseline.honours - {"wmee"}  # a minimum is not smooth
+    honours: ClassVar[frozenset[str]] = BUILT_IN - {"wmee"}  # a minimum is not smooth
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        from bitjoule.power.methods.baselines.sca import sca
+        if problem.objective in ("max-min", "least-power"):
+            return solve_directly(problem, run, max(self.tol, 1e-10))._replace(bound=None)
+        if is_plain(problem):
+            from bitjoule.power.methods.baselines.sca import sca
 
-        return _run(sca, problem, run, self.iterations, self.tol)
+            return _run(sca, problem, run, self.iterations, self.tol)
+        from bitjoule.power.kernels.running import sides_of
+        from bitjoule.power.methods.baselines.constrained_sca import sca_within
+
+        return _run(sca_within, problem, run, sides_of(problem), self.iterations, self.tol)
 
 
 @dataclass(frozen=True, kw_only=True)
 class WMMSE(_Iterative):
     """WMMSE from full power. It maximises the weighted sum rate, also under another objective.
 
-    Every 64 steps it extrapolates along its own path, as far as that raises the rate.
+    Every 64 steps it extrapolates along its own path, as far as that raises the rate. It keeps
+    `p_total` by a price on power, and ignores floors.
     """
 
     name: ClassVar[str] = "wmmse"
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
+        from bitjoule.power.kernels.running import sides_unless_plain
         from bitjoule.power.methods.baselines.wmmse import wmmse
 
-        return _run(wmmse, problem, run, self.iterations, self.tol)
+        return _run(wmmse, problem, run, sides_unless_plain(problem), self.iterations, self.tol)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FPLinQ(_Baseline):
+    """Link scheduling by fractional programming (Shen and Yu 2017): each link off or at its limit.
+
+    It aims at the weighted sum rate, also under another objective, and is scaled into `p_total`.
+    """
+
+    name: ClassVar[str] = "fplinq"
+
+    iterations: int = option(100, 1, 10**6)
+
+    def seconds(self, problem: Problem) -> float:
+        return 5e-9 * self.iterations * problem.entries
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        limits = np.where(problem.caps() > 0, problem.ceilings(), 0)
+        on = schedule(problem.links(), limits, self.iterations, run.stop)
+        return Answer((within_total(np, problem, limits * on),))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +131,6 @@ class Selfish(_Baseline):
     """Every link at the power that would be best for it without interference."""
 
     name: ClassVar[str] = "selfish"
-    honours: ClassVar[frozenset[str]] = BUILT_IN - {"least-power"}
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         return Answer((within_total(np, problem, problem.caps()).copy(),))
@@ -107,7 +141,6 @@ class BestLink(_Baseline):
     """The one link that earns most alone, at its selfish power."""
 
     name: ClassVar[str] = "best-link"
-    honours: ClassVar[frozenset[str]] = BUILT_IN - {"least-power"}
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         links, caps = problem.links(), problem.caps()
@@ -119,7 +152,10 @@ class BestLink(_Baseline):
 
 @dataclass(frozen=True, kw_only=True)
 class OnOff(_Baseline):
-    """Each link off or at its selfish power: all patterns up to 16 links, single changes beyond."""
+    """Each link off or at its selfish power: all patterns up to 16 links, single changes beyond.
+
+    Patterns are scaled into `p_total`, and those that meet the floors come first.
+    """
 
     name: ClassVar[str] = "on-off"
 
@@ -128,13 +164,15 @@ class OnOff(_Baseline):
         return 2e-9 * problem.entries * patterns
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
+        from bitjoule.power.kernels.running import sides_unless_plain
         from bitjoule.power.methods.baselines.on_off import on_off
 
-        answer = _run(on_off, problem, run, problem.users <= _EXHAUSTIVE, start=problem.caps())
+        options = sides_unless_plain(problem), problem.users <= _EXHAUSTIVE
+        answer = _run(on_off, problem, run, *options, start=problem.caps())
         return answer._replace(history=None)
 
 
-BASELINES = (SCA, WMMSE, OnOff, Selfish, BestLink, FullPower)
+BASELINES = (SCA, WMMSE, FPLinQ, OnOff, Selfish, BestLink, FullPower)
 
 
 def baselines_for(problem: Problem) -> list[Method]:

@@ -1,55 +1,89 @@
 """The default method."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
-from bitjoule.fields import Array
+from bitjoule.errors import unknown
+from bitjoule.fields import Array, number
 from bitjoule.power.methods.baselines import baselines_for
+from bitjoule.power.methods.certified.budgets import DEFAULT_TOL, MOST_CERTIFIED, USUAL_SECONDS
+from bitjoule.power.methods.direct import DIRECT, direct_seconds, solve_directly
 from bitjoule.power.methods.local import Local
-from bitjoule.power.methods.max_min import solve_max_min
-from bitjoule.power.methods.objectives import TUNED
+from bitjoule.power.methods.objectives import BUILT_IN, is_plain
 from bitjoule.power.methods.rivals import best_powers, outdo_where_unfinished
 from bitjoule.power.problem import Problem
 
 _WORTH_AN_INCUMBENT = 8  # links. From here on a local search saves more boxes than it costs.
 _WORTH_RESTARTS = 12
-MOST_CERTIFIED = 20  # links that the default budget is meant for
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, init=False)
 class Global(Method):
-    """The global optimum with a proof: branch and bound, or for `wmee` bisection.
+    """The global optimum with a proof, or the proof that the floors are out of reach.
 
-    An answer that is not certified is still as good as those of `local` and of every baseline.
+    `wsee`, `gee` and `sum-rate` take a search, whose bound tightens for as long as the budget
+    lasts. The other objectives have no local optima, and are solved outright. An answer that is
+    not certified is still as good as those of `local` and of every baseline.
 
     Args:
-        tol: A sample is certified once `upper_bound` ≤ (1 + tol)·`value`.
+        tol: A sample is certified once its bound is within this share of `value`.
         max_boxes: The budget of one sample. If it runs out, the answer is the best found, the
-            bound still holds, and `certified` is false. By default 5,000,000 up to 20 links,
-            falling beyond so that a sample takes about a second. For `wmee` it counts Newton steps.
+            bound still holds, and `certified` is false. Without a search it counts Newton steps.
+        seconds: The time that the search may take for one sample, which makes the answer depend
+            on the machine. With neither budget, a sample gets a fixed amount of work that takes
+            about 2 s, and up to five times that if it has up to 20 links and is nearly done.
     """
 
     name: ClassVar[str] = "global"
-    honours: ClassVar[frozenset[str]] = frozenset(TUNED)
+    honours: ClassVar[frozenset[str]] = BUILT_IN
 
-    tol: float = option(1e-6, 1e-10, 1)
+    tol: float = option(DEFAULT_TOL, 1e-10, 1)
     max_boxes: int | None = option(None, 1)
+    # The option `seconds`, under another name since every method has a `seconds(problem)`.
+    time_limit: float | None = None
+
+    def __init__(
+        self,
+        *,
+        tol: float = DEFAULT_TOL,
+        max_boxes: int | None = None,
+        seconds: float | None = None,
+    ) -> None:
+        limit = None if seconds is None else number("seconds", seconds, 1e-3, 1e9)
+        self.__dict__.update(tol=tol, max_boxes=max_boxes, time_limit=limit)
+        self.__post_init__()
+
+    def __new__(cls, **options: Any) -> Self:
+        known = ("tol", "max_boxes", "seconds")
+        for name in options.keys() - set(known):
+            raise unknown(f"{cls.__name__} option", name, known)
+        return super().__new__(cls)
+
+    def options(self) -> dict[str, Any]:
+        return super().options() | {"seconds": self.time_limit}
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other options."""
+        return type(self)(**self.options() | changes)
 
     def seconds(self, problem: Problem) -> float:
-        return 3e-7 * 2.0 ** min(problem.users, 24) + 1e-6
+        if problem.objective in DIRECT:
+            return direct_seconds(problem)
+        growing = (3e-7 if is_plain(problem) else 2e-5) * 2.0 ** min(problem.users, 24)
+        return min(growing + 1e-6, self.time_limit or USUAL_SECONDS)
 
     def compile(self, problem: Problem) -> None:
         super().compile(problem)
-        if self.max_boxes:  # a search that is cut short calls on these
-            for rival in _rivals(problem):
+        if self.max_boxes or self.time_limit or problem.users >= _WORTH_RESTARTS:
+            for rival in _rivals(problem):  # a search that is cut short calls on these
                 rival.compile(problem)
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        if problem.objective == "wmee":
-            answer = solve_max_min(problem, run, self.tol, self.max_boxes)
+        if problem.objective in DIRECT:
+            answer = solve_directly(problem, run, self.tol, self.max_boxes)
         elif problem.users > MOST_CERTIFIED:
             return self._search(problem, run, best_powers(problem, run, _rivals(problem))[0])
         else:
@@ -59,24 +93,21 @@ class Global(Method):
         return outdo_where_unfinished(problem, run, answer, _rivals(problem), self.tol)
 
     def _search(self, problem: Problem, run: Run, incumbent: Array | None) -> Answer:
-        from bitjoule.power.kernels.running import run_kernel
-        from bitjoule.power.methods.certified.branching import certify, new_tree
+        from bitjoule.power.kernels.running import run_kernel, sides_unless_plain
+        from bitjoule.power.methods.certified.pursuit import Budget, search_all
+        from bitjoule.power.methods.certified.searching import NO_LIMIT, Search
 
-        boxes = self.max_boxes or _usual_boxes(problem.users)
-        options = self.tol, boxes, incumbent is not None
+        sides, budget = sides_unless_plain(problem), Budget(self.max_boxes, self.time_limit)
+        options = problem.goal.name, self.tol, self.max_boxes or NO_LIMIT, incumbent is not None
         return run_kernel(
             problem,
             run,
-            self.tol,
-            lambda net, *rest: certify(net, new_tree(net, boxes), *rest, *options),
+            min(self.tol, DEFAULT_TOL),
+            lambda net, control, samples: search_all(
+                Search(net, control, samples, sides, *options), budget
+            ),
             incumbent,
         )
-
-
-def _usual_boxes(links: int) -> int:
-    if links <= MOST_CERTIFIED:
-        return 5_000_000
-    return max(20, int(5e6 * (MOST_CERTIFIED / links) ** 5), int(3e7 / links**2))
 
 
 def _rivals(problem: Problem) -> list[Method]:

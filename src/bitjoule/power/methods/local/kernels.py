@@ -13,7 +13,7 @@ from bitjoule.power.kernels.network import (
     store_answer,
 )
 from bitjoule.power.kernels.response import start_selfishly
-from bitjoule.power.kernels.rows import BEST, P_MAX, POWER, SAVED, SELFISH
+from bitjoule.power.kernels.rows import BEST, P_MAX, P_MIN, POWER, SAVED, SELFISH
 
 _MOST_SWITCHES = 4e8  # over the square of the size: keeps the largest networks to a few seconds
 _ON = 0.2  # the share of its selfish power from which a link counts as on
@@ -28,7 +28,7 @@ def _switch_links(net: Network, control: Control, best: float, passes: int) -> t
     for attempt in range(min(passes * net.size, affordable)):
         k = attempt % net.size
         untried -= 1
-        if net.parameters[P_MAX, k] > 0:
+        if net.parameters[P_MAX, k] > net.parameters[P_MIN, k]:
             copy(net, POWER, BEST)
             state[POWER, k] = 0.0 if state[BEST, k] > _ON * state[SELFISH, k] else state[SELFISH, k]
             ascend(net, 2 if state[POWER, k] == 0 else 1, 1e-2, k, True)
@@ -57,7 +57,7 @@ def _restart(
 def _start_with_one(net: Network, k: int) -> None:
     """Set POWER to link k's selfish power, and the others' responses to that."""
     for i in range(net.size):
-        net.state[POWER, i] = net.state[SELFISH, i] if i == k else 0.0
+        net.state[POWER, i] = net.state[SELFISH, i] if i == k else net.parameters[P_MIN, i]
     ascend(net, 2, 1e-2, k, True)
 
 
@@ -75,10 +75,11 @@ def search_locally(
 
     The last start is `best_link` (S, L), unless that is empty. Where every link drowns the others,
     a crowd is a local optimum that no single switch leaves, yet one link alone earns more.
+    The value is stored in place of a bound.
     """
     for s in range(len(samples.power)):
         begin(control, s)
-        settled = True
+        best, settled = 0.0, True
         if load_sample(net, samples, s):
             start_selfishly(net)
             if resume:
@@ -93,4 +94,4 @@ def search_locally(
                 if len(best_link):
                     start_from(net, best_link[s])
                     best, settled = _restart(net, control, passes, best, settled)
-        store_answer(net, samples, s, 0.0, settled)
+        store_answer(net, samples, s, best, settled)

@@ -6,13 +6,15 @@ from typing import ClassVar
 import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, option
+from bitjoule.core.warm_starts import no_worse_than_start
 from bitjoule.power.methods.baselines import BestLink, baselines_for
-from bitjoule.power.methods.max_min import solve_max_min
-from bitjoule.power.methods.objectives import TUNED
+from bitjoule.power.methods.direct import DIRECT, direct_seconds, solve_directly
+from bitjoule.power.methods.objectives import BUILT_IN, is_plain
 from bitjoule.power.methods.rivals import outdo_where_unfinished
 from bitjoule.power.problem import Problem
 
 _TOL = 1e-6
+_MOST_WORK = 2e9  # operations in the ascents of one sample under side conditions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,11 +23,11 @@ class Local(Method):
 
     It does so again from `restarts` single links (by default most of them up to 30 links, and
     fewer beyond), and from the best single link unless `restarts` or `passes` is 0. It gives no
-    bound. `wmee` has no local optima, so there it runs the global method's bisection.
+    bound. The objectives without local optima it solves outright, as the global method does.
     """
 
     name: ClassVar[str] = "local"
-    honours: ClassVar[frozenset[str]] = frozenset(TUNED)
+    honours: ClassVar[frozenset[str]] = BUILT_IN
     warm_starts: ClassVar[bool] = True
 
     passes: int = option(5, 0, 1000)
@@ -36,13 +38,36 @@ class Local(Method):
         return min(problem.users, usual if self.restarts is None else self.restarts)
 
     def seconds(self, problem: Problem) -> float:
-        return problem.users**2 * (5e-7 + 2e-9 * problem.users) * (2 + self._restarts(problem))
+        if problem.objective in DIRECT:
+            return direct_seconds(problem)
+        return problem.users**2 * (5e-7 + 2e-9 * problem.users) * self._cost_in_starts(problem)
+
+    def _cost_in_starts(self, problem: Problem) -> int:
+        return 2 + self._restarts(problem) if is_plain(problem) else 50
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        if problem.objective == "wmee":
-            answer = solve_max_min(problem, run, _TOL)
+        if problem.objective in DIRECT:
+            answer = solve_directly(problem, run, _TOL)
             answer = outdo_where_unfinished(problem, run, answer, baselines_for(problem), _TOL)
-            return answer._replace(bound=None)
+        elif is_plain(problem):
+            return self._search(problem, run)
+        else:
+            answer = self._search_within(problem, run)
+        return no_worse_than_start(problem, run, answer._replace(bound=None))
+
+    def _search_within(self, problem: Problem, run: Run) -> Answer:
+        from bitjoule.power.kernels.running import run_kernel, sides_of
+        from bitjoule.power.methods.local.constrained import search_within
+
+        links = problem.users
+        affordable = int(_MOST_WORK / (100 * links**2 + (links**3 if problem.floors else 0)))
+        restarts = min(links, affordable // 10 if self.restarts is None else self.restarts)
+        start = None if run.start is None else run.start[0]
+        tries = min(self.passes * links, affordable)
+        options = sides_of(problem), tries, restarts if self.passes else 0, start is not None
+        return run_kernel(problem, run, _TOL, lambda *work: search_within(*work, *options), start)
+
+    def _search(self, problem: Problem, run: Run) -> Answer:
         from bitjoule.power.kernels.running import run_kernel
         from bitjoule.power.methods.local.kernels import search_locally
 
