@@ -37,28 +37,43 @@ def ris_rates(one, precoder, coefficients):
     return downlink_rates(channel, precoder, one.noise)
 
 
-def power_value(one, power):
+def power_rates(one, power):
     """For a problem without a sample axis, at powers (…, L)."""
     links = range(one.users)
-    rates = (
-        np.stack(
-            [
-                one.bandwidth
-                * np.log1p(
-                    one.gains[i, i]
-                    * power[..., i]
-                    / (one.noise[i] + sum(one.gains[i, j] * power[..., j] for j in links if j != i))
-                )
-                for i in links
-            ],
-            -1,
-        )
-        * one.weights
-        / np.log(2)
-    )
-    drawn = one.mu * power + one.p_circuit
-    if one.objective == "wmee":
-        return (rates / drawn)[..., one.weights > 0].min(-1)
-    return {"sum-rate": rates, "wsee": rates / drawn, "gee": rates / drawn.sum(-1, keepdims=True)}[
-        one.objective
-    ].sum(-1)
+    leak = np.zeros(one.users) if one.self_interference is None else one.self_interference
+    sinrs = []
+    for i in links:
+        others = sum(one.gains[i, j] * power[..., j] for j in links if j != i)
+        unwanted = one.noise[i] + leak[i] * power[..., i] + others
+        sinrs.append(one.gains[i, i] * power[..., i] / unwanted)
+    return one.bandwidth * np.log1p(np.stack(sinrs, -1)) / np.log(2)
+
+
+def power_value(one, power):
+    rates, counted = power_rates(one, power), one.weights > 0
+    earned, drawn = one.weights * rates, one.mu * power + one.p_circuit
+    return {
+        "sum-rate": lambda: earned.sum(-1),
+        "wsee": lambda: (earned / drawn).sum(-1),
+        "gee": lambda: earned.sum(-1) / drawn.sum(-1),
+        "wmee": lambda: (earned / drawn)[..., counted].min(-1),
+        "max-min": lambda: earned[..., counted].min(-1),
+        "proportional-fair": lambda: (rates ** (one.weights / one.weights.sum())).prod(-1),
+        "least-power": lambda: power.sum(-1),
+    }[one.objective]()
+
+
+def power_floors(one):
+    """In the unit of the rates."""
+    if one.min_sinr is not None:
+        return one.bandwidth * np.log1p(one.min_sinr) / np.log(2)
+    if one.min_rate is None:
+        return np.zeros(one.users)
+    return one.min_rate * (one.bandwidth if one.min_rate_unit == "bit/s/Hz" else 1)
+
+
+def power_feasible(one, power, slack=0.0):
+    budget = np.inf if one.p_total is None else one.p_total
+    within = ((power >= 0) & (power <= one.p_max * (1 + slack))).all(-1)
+    within &= power.sum(-1) <= budget * (1 + slack)
+    return within & (power_rates(one, power) >= power_floors(one) * (1 - slack)).all(-1)

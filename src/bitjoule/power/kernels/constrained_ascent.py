@@ -35,8 +35,10 @@ from bitjoule.power.kernels.rows import (
 )
 from bitjoule.power.kernels.sides import (
     CLIMB_DUAL,
+    SLACK,
     Sides,
     merit,
+    rate,
     rate_curve,
     rate_loss,
     total_consumed,
@@ -89,6 +91,20 @@ def _accept_trial(net: Network, needed: float) -> float:
     return found
 
 
+@inline
+def _dual_gain(net: Network, sides: Sides) -> float:
+    """By duality, at least what the surrogate could gain over POWER: 0 where that is stationary."""
+    state, vectors, gain = net.state, sides.vectors, 0.0
+    for k in range(net.size):
+        p, target, interference = state[POWER, k], state[TARGET, k], state[INTERFERENCE, k]
+        rise = rate(net, k, target, interference) - rate(net, k, p, interference)
+        gain += state[SHARE, k] * rise - state[POWER_PRICE, k] * (target - p)
+    for rule in range(net.size + 1):
+        if vectors[CLIMB_DUAL, rule] > 0:
+            gain += vectors[CLIMB_DUAL, rule] * vectors[SLACK, rule]
+    return gain
+
+
 @inner
 def surrogate_step(net: Network, sides: Sides, tol: float) -> tuple[float, bool, bool]:
     """One step from POWER. Returns its value, whether it moved, and whether it was stationary."""
@@ -96,17 +112,17 @@ def surrogate_step(net: Network, sides: Sides, tol: float) -> tuple[float, bool,
     now = merit(net, POWER)
     _set_surrogate(net, now)
     duals = sides.vectors[CLIMB_DUAL]
-    solved = maximise_surrogate(net, sides, duals, link[P_MIN], link[P_MAX], _DUAL_STEPS, 1e-11)
+    maximise_surrogate(net, sides, duals, link[P_MIN], link[P_MAX], _DUAL_STEPS, 1e-11)
+    per_watt = 1 / total_consumed(net, POWER) if net.objective == GEE else 1.0
+    stationary = _dual_gain(net, sides) * per_watt <= tol * now
     for k in range(net.size):
         own = rate_curve(net, k, state[POWER, k], state[INTERFERENCE, k])[0]
         state[STEP, k] = state[SHARE, k] * own - state[POWER_PRICE, k]
     repair(net, TARGET)
     slope = 0.0
     for k in range(net.size):
-        slope += state[STEP, k] * (state[TARGET, k] - state[POWER, k])
-    if net.objective == GEE:
-        slope /= total_consumed(net, POWER)
-    stationary, length = solved and slope <= tol * now, 1.0
+        slope += per_watt * state[STEP, k] * (state[TARGET, k] - state[POWER, k])
+    length = 1.0
     while length * slope > 1e-16 * now and length > 1e-30:
         for k in range(net.size):
             mixed = (1 - length) * state[POWER, k] + length * state[TARGET, k]

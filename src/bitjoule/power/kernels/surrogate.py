@@ -207,8 +207,8 @@ def _move_duals(
 @inner
 def maximise_surrogate(
     net: Network, sides: Sides, duals: Array, low: Array, high: Array, steps: int, accuracy: float
-) -> bool:
-    """Improve `duals`, and set TARGET within [low, high]. Returns whether the rules settled.
+) -> None:
+    """Improve `duals`, and set TARGET within [low, high] and its SLACK.
 
     SHARE, POWER_PRICE and INTERFERENCE describe the surrogate.
     """
@@ -216,8 +216,7 @@ def maximise_surrogate(
         _respond(net, sides, duals, low, high)
         count = _choose_rules(net, sides, duals, accuracy)
         if count == 0 or step == steps:
-            return count == 0
+            break
         count = _newton_direction(net, sides, duals, count)
         if not _move_duals(net, sides, duals, count, low, high):
             break
-    return False

@@ -27,6 +27,7 @@ _TOL = 0.01
 _MOST_SECONDS = 0.05  # for a cluster of 10 links; twice that for every two more
 _MOST_IMPROVED = 4  # clusters, in a partition whose links are moved to lower its bound
 _MOST_MOVES = 6
+_WORTH_SEEDS = 10  # links in a cluster
 
 
 class Cluster(NamedTuple):
@@ -44,6 +45,7 @@ class Clusters:
 
     def __init__(self, search: Search, sample: int) -> None:
         self.bound = math.inf
+        self.outlook = math.inf  # the bound, were the links not yet pinned no worse than the others
         self.seconds = 0.0  # nominal ones
         self.boxes = 0
         self.finished = False
@@ -68,14 +70,17 @@ class Clusters:
         pins = self._search.objective == "sum-rate" and self._search.sides is None
         for size in sizes[:_UNPINNED_ATTEMPTS] if pins else sizes:
             self.bound = min(self.bound, (yield from self._attempt(None, size, self.bound)))
+            self.outlook = self.bound
         if not pins:
             return
         bounds = dict.fromkeys(self._links.tolist(), self.bound)
-        untried = dict.fromkeys(bounds, sizes[1:])
-        while untried[worst := max(bounds, key=bounds.__getitem__)]:
-            found = yield from self._attempt(worst, untried[worst].pop(0), bounds[worst])
+        tried = dict.fromkeys(bounds, 0)
+        while tried[worst := max(bounds, key=bounds.__getitem__)] + 1 < len(sizes):
+            tried[worst] += 1
+            found = yield from self._attempt(worst, sizes[tried[worst]], bounds[worst])
             bounds[worst] = min(bounds[worst], found)
             self.bound = max(bounds.values())
+            self.outlook = max(bound for link, bound in bounds.items() if tried[link])
 
     def _attempt(self, pinned: int | None, size: int, known: float) -> Generator[None, None, float]:
         """The bound from clusters up to a size; infinite if it could not improve on `known`."""
@@ -84,16 +89,18 @@ class Clusters:
         if pinned is not None:
             background, links = background + self._received[:, pinned], links[links != pinned]
         affinity = affinities(self._received, background)
-        partition = grow_clusters(affinity, links, size)
-        self.seconds += 2e-5 * len(links) + 1e-7 * affinity.size
+        partition = self._grow(affinity, links, size)
         if self._search.sides is None and len(partition) <= _MOST_IMPROVED:
+            seeds = links.tolist() if size >= _WORTH_SEEDS else []
+            choices = [partition, *(self._grow(affinity, links, size, seed) for seed in seeds)]
             for _ in range(_MOST_MOVES):
-                choices = [partition, *moves(partition, affinity, size)]
+                choices += moves(partition, affinity, size)
                 estimates = self._estimate([_clusters(each, pinned) for each in choices])
                 yield
                 if estimates[0] == min(estimates):
                     break
                 partition = choices[int(np.argmin(estimates))]
+                choices = [partition]
             if min(estimates) * (1 + _TOL) >= known:
                 return math.inf
         total = 0.0
@@ -104,6 +111,10 @@ class Clusters:
             if total >= known:
                 return math.inf
         return total * (1 + 1e-12)
+
+    def _grow(self, affinity: Array, links: Array, size: int, seed: int | None = None) -> Partition:
+        self.seconds += 2e-5 * len(links) + 5e-8 * affinity.size
+        return grow_clusters(affinity, links, size, seed)
 
     def _network(self, clusters: Sequence[Cluster]) -> tuple[Network, Samples, Array]:
         """The clusters as samples, a pinned link first, filled up with links that stay off."""

@@ -11,7 +11,9 @@ from bitjoule.power.kernels.rows import (
     INTERFERENCE_MAX,
     INTERFERENCE_MIN,
     LEAK,
+    MU,
     MULTIPLIER,
+    P_CIRCUIT,
     P_TOTAL,
     POWER_MAX,
     POWER_MIN,
@@ -21,6 +23,7 @@ from bitjoule.power.kernels.rows import (
 )
 from bitjoule.power.kernels.sides import BOX_DUAL, Sides, consumed, earned
 from bitjoule.power.kernels.surrogate import add_own_prices, maximise_surrogate, set_shares
+from bitjoule.power.methods.certified.boxes import balancing_power
 from bitjoule.power.methods.certified.peaks import priced_maximum
 
 _DUAL_STEPS = 3  # a box goes on from the multipliers of its parent
@@ -81,6 +84,10 @@ def _polygon_maximum(net: Network, k: int) -> tuple[float, float]:
     if raised > low:
         corner = _bearable(net, k, low)
         top = max(top, earned(net, k, low, corner) - price * low + multiplier * (corner - 1))
+    link = net.parameters
+    if link[MU, k] == 0 and link[LEAK, k] == 0 and first > second:
+        drop = (at_min - at_max) * link[P_CIRCUIT, k] / link[WEIGHT, k]
+        return top, min(max(balancing_power(net, k, drop, i_min, i_max), second), first)
     return top, 0.5 * (first + second)
 
 
@@ -98,5 +105,5 @@ def upper_bound_within(net: Network, sides: Sides) -> float:
             upper += top
             magnitude += abs(top) + state[BOUND_PRICE, k] * state[POWER_MAX, k]
             magnitude += state[MULTIPLIER, k] * state[INTERFERENCE_MAX, k]
-            state[ANCHOR, k] = 0.5 * (near + state[TARGET, k])
+            state[ANCHOR, k] = 0.8 * near + 0.2 * state[TARGET, k]
     return upper + 1e-13 * magnitude

@@ -23,15 +23,22 @@ def affinities(received: Array, background: Array) -> Array:
     return harm + harm.T
 
 
-def grow_clusters(affinity: Array, links: Array, largest: int) -> Partition:
-    """Clusters of about equal size, each grown from the most remote link that is left."""
+def grow_clusters(
+    affinity: Array, links: Array, largest: int, seed: int | None = None
+) -> Partition:
+    """Clusters of about equal size, each grown from the most remote link that is left.
+
+    With a `seed`, the first cluster grows from that link, and to the largest size.
+    """
     left, clusters = np.zeros(len(affinity), bool), []
     left[links] = True
     to_rest = affinity[:, links].sum(1)
     for remaining in range(math.ceil(len(links) / largest), 0, -1):
         to_cluster, members = np.zeros(len(affinity)), []
-        pull = -to_rest
-        for _ in range(math.ceil(left.sum() / remaining)):
+        pull, size = -to_rest, math.ceil(left.sum() / remaining)
+        if seed is not None and not clusters:
+            pull[seed], size = np.inf, largest
+        for _ in range(size):
             link = int(np.where(left, pull, -np.inf).argmax())
             members.append(link)
             left[link] = False

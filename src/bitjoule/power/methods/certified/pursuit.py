@@ -45,8 +45,8 @@ def _wants_clusters(search: Search, gap: float) -> bool:
 
 
 def _is_turn_of(clusters: Clusters, search: Search, searched: float) -> bool:
-    """Whichever bound is the lower gets most of the work."""
-    share = _LEADER if clusters.bound < searched else 1 / _LEADER
+    """Whichever bound looks to be the lower gets most of the work."""
+    share = _LEADER if clusters.outlook < searched else 1 / _LEADER
     return not clusters.finished and clusters.seconds < share * search.seconds
 
 
