@@ -9,12 +9,12 @@ from scipy.special import lambertw
 
 import bitjoule as bj
 from benchmarks.peers.published import search
-from bitjoule.compiled.control import new_control
 from bitjoule.compiled.jit import entry
 from bitjoule.core.method import Run
 from bitjoule.power.kernels.network import load_sample
 from bitjoule.power.kernels.running import run_kernel
 from bitjoule.power.methods.certified import branching
+from bitjoule.power.methods.certified.pool import new_pool
 from bitjoule.power.methods.objectives import TUNED as OBJECTIVES
 from tests.truth import power_value
 
@@ -89,24 +89,22 @@ def test_the_bound_holds_when_the_search_is_cut_short(objective, seed, boxes, to
 
 
 @entry
-def _search_from_nothing(net, tree, control, samples, boxes):
+def _search_from_nothing(net, control, samples, pool, limits):
     load_sample(net, samples, 0)
-    outcome = branching.search(net, tree, control, 1e-30, 1e-6, boxes)
-    samples.bound[0] = max(outcome.best, outcome.bound)
+    branching.begin_search(net, None, pool, 1e-30)
+    samples.bound[0] = branching.search(net, None, pool, control, limits)[0]
 
 
-@pytest.mark.parametrize("objective", ["wsee", "sum-rate"])
+@pytest.mark.parametrize("objective", ["wsee", "gee", "sum-rate"])
 @given(st.integers(0, 10**6), st.sampled_from([1, 3, 10**5]))
 def test_the_bound_holds_from_a_worthless_incumbent(objective, seed, boxes):
-    problem, stop = network(seed, 5, objective), np.zeros(1, np.int64)
+    problem, limits = network(seed, 5, objective), branching.Limits(1e-6, 1e-6, boxes, 10**9)
 
-    def call(net, _, samples):
-        tree = branching.new_tree(net, boxes)
-        tree.twins[:] = -1
-        _search_from_nothing(net, tree, new_control(stop, 1, 0), samples, boxes)
+    def call(net, control, samples):
+        _search_from_nothing(net, control, samples, new_pool(net, None, 2**20), limits)
 
-    (bound,) = run_kernel(problem, Run(0, stop), 1e-6, call).bound
-    assert bj.power.solve(problem).value <= bound * (1 + 1e-12)
+    (bound,) = run_kernel(problem, Run(0, np.zeros(1, np.int64)), 1e-6, call).bound
+    assert bj.power.solve(problem).value <= bound
 
 
 def test_one_link_has_a_closed_form():

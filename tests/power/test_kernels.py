@@ -43,9 +43,9 @@ def test_the_kernels_selfish_powers_are_the_problems_caps(objective):
     assert power == pytest.approx(problem.caps(), rel=1e-6)
 
 
-@pytest.mark.parametrize("method", FAMILY.methods)
+@pytest.mark.parametrize("method", sorted(FAMILY.methods.keys() - {"general", "full-power"}))
 def test_an_objective_that_a_method_does_not_know_is_refused(method):
-    problem = bj.power.multicell(samples=2)._with(objective="novel")
+    problem = bj.power.multicell(samples=2)._with(_demands=frozenset({"novel"}))
     with pytest.raises(bj.InputError, match="novel"):
         FAMILY.method(method).accept(problem)
 

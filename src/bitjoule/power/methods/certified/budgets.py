@@ -17,7 +17,7 @@ _PER_PASS = 1.5e-7
 _PER_LINK = 4.5e-8
 _PER_PAIR = 5e-10
 _DIVIDED = 1.3  # times as much for `wsee`, whose responses have no closed form
-_CONSTRAINED = 8.0
+_CONSTRAINED = 10.0
 
 
 def pass_seconds(links: int, objective: str, constrained: bool) -> float:

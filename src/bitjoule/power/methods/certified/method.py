@@ -115,7 +115,7 @@ def _rivals(problem: Problem) -> list[Method]:
 
 
 def _quick_incumbent(problem: Problem, run: Run) -> Array | None:
-    if problem.users < _WORTH_AN_INCUMBENT:
+    if problem.users < (_WORTH_AN_INCUMBENT if is_plain(problem) else _WORTH_RESTARTS):
         return None
     restarts = problem.users // 2 if problem.users >= _WORTH_RESTARTS else 1
     return Local(restarts=restarts)(problem, run._replace(history=False)).variables[0]
