@@ -5,6 +5,7 @@ import sys
 NAMES = (
     "ris",
     "power",
+    "networks",
     "methods",
     "policies",
     "surfaces",

@@ -30,7 +30,8 @@ def grow_clusters(
 
     With a `seed`, the first cluster grows from that link, and to the largest size.
     """
-    left, clusters = np.zeros(len(affinity), bool), []
+    clusters: list[tuple[int, ...]] = []
+    left = np.zeros(len(affinity), bool)
     left[links] = True
     to_rest = affinity[:, links].sum(1)
     for remaining in range(math.ceil(len(links) / largest), 0, -1):
