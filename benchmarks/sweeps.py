@@ -3,9 +3,13 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 import bitjoule as bj
 from benchmarks.interfaces import command
 from benchmarks.timing import duration, header, row, wall
+from bitjoule.studies.plan import Plan
+from bitjoule.studies.study import read_study
 
 METHODS, SAMPLES, ELEMENTS, SNRS = ["dual", "ao"], 3000, [16, 32], [0, 10, 20]
 SMALL = """
@@ -24,6 +28,51 @@ def directly():
             problem = bj.ris.rician(samples=SAMPLES, elements=elements, snr_db=snr_db)
             for method in METHODS:
                 bj.ris.solve(problem, method, threads=1)
+
+
+def rayleigh(rng, elements, snr_db):
+    hops = rng.normal(size=(2, elements, 4)) + 1j * rng.normal(size=(2, elements, 4))
+    return bj.ris.Problem(bs_ris=hops[0], ris_user=hops[1].T, power=10 ** (snr_db / 10), noise=4)
+
+
+def own_directly():
+    for elements in ELEMENTS:
+        for snr_db in SNRS:
+            drawn = [rayleigh(np.random.default_rng(i), elements, snr_db) for i in range(SAMPLES)]
+            links = {
+                name: [getattr(each, name) for each in drawn] for name in ("bs_ris", "ris_user")
+            }
+            problem = drawn[0].replace(**links)
+            for method in METHODS:
+                bj.ris.solve(problem, method, threads=1)
+
+
+def own_scenario(study):
+    study = study | {"scenario": study["scenario"] | {"name": rayleigh}}
+    with tempfile.TemporaryDirectory() as folder:
+        direct = wall(own_directly)[1]
+        swept = wall(bj.sweep, study, folder, workers=1)[1]
+    header("Own scenario in a loop, one core", "Sweep, one worker")
+    row(duration(direct), f"{duration(swept)} ({swept / direct - 1:+.1%})")
+
+
+def planning(study):
+    """All that comes before the first task, for 10,000 points."""
+
+    def seconds(**scenario):
+        return wall(lambda: Plan(read_study(study | {"samples": 50, "scenario": scenario})))[1]
+
+    sizes = {"elements": range(1, 101), "snr_db": range(-50, 50)}
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "channels.npz"
+        bj.ris.rician().save(file)
+        times = [
+            seconds(name="rician", **sizes),
+            seconds(name=rayleigh, **sizes),
+            seconds(file=file, power=range(1, 101), noise=range(1, 101)),
+        ]
+    header("Planning 10,000 points of `rician`", "Of one's own scenario", "Of a file")
+    row(*map(duration, times))
 
 
 def main():
@@ -53,3 +102,5 @@ def main():
         f"{duration(two)} ({one / two:.2f} times as fast)",
         duration(small),
     )
+    own_scenario(study)
+    planning(study)

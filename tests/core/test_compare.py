@@ -149,3 +149,48 @@ def test_tables_say_how_samples_ended(tmp_path):
     assert (int(first["certified"]), float(first["gap"])) == pytest.approx((certified, gap))
     columns = ("converged", "budget", "diverged", "out_of_range", "certified", "gap")
     assert [second[name] for name in columns] == ["6", "3", "2", "1", "", ""]
+
+
+def test_differences_are_paired(tmp_path):
+    compared = bj.power.compare(PROBLEM, {"[a]_$": half, "full": "full-power"}, reference="full")
+    paired = stats.ttest_rel(HALF, compared.results["full"].value).confidence_interval()
+    row = compared.rows[0]
+    ends = row.difference - row.difference_half_width, row.difference + row.difference_half_width
+    assert ends == pytest.approx(tuple(paired))
+    assert compared.against("[a]_$").rows[1].difference == pytest.approx(-row.difference)
+    compared.save(tmp_path / "table.tex")
+    assert r"{[}a{]}\_\$ & $" in (tmp_path / "table.tex").read_text()
+
+
+def test_least_power_is_in_dbm_and_infeasible_samples_stay_out():
+    gains = np.array([1, 0.5, 0.25, 1e-3])[:, None, None]
+    problem = bj.power.Problem(gains=gains, p_max=50, min_sinr=1, objective="least-power")
+
+    def least(one):
+        power = np.minimum(1 / one.gains[0], 50)
+        return power, [np.inf, 4 * power[0], 2 * power[0], 3 * power[0], power[0]]
+
+    def double(one):
+        return np.minimum(2 / one.gains[0], 50)
+
+    compared = bj.power.compare(problem, [least, double], history=True)
+    best, worse = compared.rows
+    assert (best.mean, best.mean_dbm) == pytest.approx((7 / 3, 10 * np.log10(7000 / 3)))
+    assert (best.share, worse.share, worse.feasible) == pytest.approx((1, 0.5, 0.75))
+    assert (worse.difference_db, worse.difference_half_width_db) == pytest.approx(
+        (3.0103, 0), abs=1e-4
+    )
+    assert all(words in str(compared) for words in ("mean (dBm)", "75%", "Lower is better"))
+    assert compared.results["least"].history[0].tolist() == [4, 4, 2, 2, 1]
+    curve = bj.plots.convergence(compared).axes[0].lines[0].get_ydata()
+    assert (curve[0], curve[-1]) == pytest.approx((best.mean_dbm + 6.0206, best.mean_dbm))
+
+
+def test_a_history_is_told_from_an_answer_and_may_be_ragged():
+    problem = bj.power.multicell(samples=2, users=2)
+    assert bj.power.solve(problem, lambda _: (0.1, 0.2)).power[0].tolist() == [0.1, 0.2]
+    ragged = bj.batched(lambda _: (np.ones((2, 2)), [[-1, 0, 3], [5]]))
+    history = bj.power.solve(problem, ragged, history=True).history
+    assert history == pytest.approx(np.array([[-1, 0, 3], [5, 5, 5]]))
+    with pytest.raises(bj.InputError, match="history"):
+        bj.power.solve(problem, lambda _: (np.ones(2), ["fast"]), history=True)

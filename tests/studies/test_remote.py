@@ -118,3 +118,24 @@ def test_no_path_of_this_platform_is_sent(tmp_path):
     words = [argument for _, argument, _ in pickletools.genops(sent)]
     assert (tmp_path / "gains.npz").as_posix() in words
     assert type(tmp_path).__name__ not in words
+
+
+def test_a_scenario_and_a_metric_reach_the_worker(remote, scheduler):
+    address, folder = remote
+    (folder / "own").mkdir(parents=True)
+    (folder / "own" / "fading.py").write_text("def draw(rng, n):\n    return rng.random((n, n))")
+    (folder / "own" / "model.py").write_text(
+        "import bitjoule as bj, fading\n"
+        "def cells(rng, n):\n    return bj.power.Problem(gains=fading.draw(rng, n))\n"
+        "def weakest(problem, result):\n    return result.rates.min()\n"
+    )
+    (folder / "own" / "study.toml").write_text(
+        'kind = "power"\nmethods = ["full-power"]\nsamples = 3\nmetrics = ["model:weakest"]\n'
+        '[scenario]\nname = "model:cells"\nn = [2, 3]'
+    )
+    there, here = (
+        bj.sweep(folder / "own" / "study.toml", scheduler=each) for each in (address, scheduler)
+    )
+    assert there["feasible"].all()
+    assert there["value"].equals(here["value"])
+    assert (there["weakest"] == here["rates"].min("user")).all()

@@ -28,6 +28,12 @@ def slow(problem):
     time.sleep(0.03)
     return counted(problem)
 
+def scenario(rng):
+    import bitjoule as bj
+    problem = bj.power.Problem(gains=rng.random((2, 2)))
+    slow(problem)
+    return problem
+
 def raises(problem):
     if problem.first == 2:
         raise RuntimeError("=no good")
@@ -196,6 +202,18 @@ def test_killing_the_run_loses_no_finished_chunk(study, tmp_path):
     results = bj.sweep(path, tmp_path / "out", workers=1, figures=False)
     assert results["value"].values[:, 0] == pytest.approx(np.array(expected(80)))
     assert len(calls(tmp_path)) < 160 + 60
+
+
+def test_a_sweep_of_ones_own_scenario_resumes_after_a_kill(scheduler, study, tmp_path):
+    path = study(["full-power", "best-link"], 40)
+    path.write_text(path.read_text().replace("multicell", "mine:scenario"))
+    process = started(path, tmp_path, 40)
+    process.kill()
+    process.wait()
+    resumed = bj.sweep(path, tmp_path / "out", scheduler=scheduler, figures=False)
+    assert 0 < resumed.attrs["reused"] < 160
+    assert len(calls(tmp_path)) < 80 + 40  # both methods solve one draw
+    assert resumed["value"].equals(bj.sweep(path, scheduler=scheduler)["value"])
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,10 @@ def sweep(
     ] = None,
     figures: Annotated[bool, Option(help="Draw the figures.")] = True,
     as_json: Json = False,
+    samples: Annotated[
+        int | None,
+        Option(help="In place of the study's, for a quick look. A full run reuses them."),
+    ] = None,
 ) -> None:
     """Run methods over a grid of parameters. Running again computes only what is missing."""
     import bitjoule as bj
@@ -38,7 +42,13 @@ def sweep(
 
     with progress_bar("Sweeping") as progress:
         results = bj.sweep(
-            study, output, scheduler=scheduler, workers=workers, figures=figures, progress=progress
+            study,
+            output,
+            samples=samples,
+            scheduler=scheduler,
+            workers=workers,
+            figures=figures,
+            progress=progress,
         )
     rows = list(table.rows(results))
     count = results.sizes["algorithm"]
@@ -46,40 +56,56 @@ def sweep(
     record = {
         "unit": results["value"].attrs["units"],
         "points": [
-            each[0].point | {"mean": {row.algorithm: row.mean for row in each}} for each in points
+            each[0].point | {"mean": {row.algorithm: row.estimate.mean for row in each}}
+            for each in points
         ],
-        "rows": [row.columns() for row in rows],
+        "reference": results.attrs["reference"],
+        "rows": table.as_columns(rows),
         "failed": sum(row.tally.counts["failed"] for row in rows),
         "reused": results.attrs["reused"],
         "outdated": results.attrs["outdated"],
     }
-    emit(as_json, record, "\n".join([_table(rows, record["unit"]), *_notes(results, rows)]), output)
+    emit(as_json, record, "\n".join([_table(results, rows), *_notes(results, rows)]), output)
     if record["failed"]:
         raise SystemExit(1)
 
 
-def _table(rows: "list[Row]", unit: str) -> str:
+def _table(results: "xarray.Dataset", rows: "list[Row]") -> str:
+    from bitjoule.core import summary
+    from bitjoule.core.scales import scale_for
     from bitjoule.core.tables import format_table
+    from bitjoule.plots.sweep_axes import Axis
 
-    header = ["algorithm", *rows[0].point, f"mean ({unit})", "95% CI", "counted", "converged"]
-    cells = [
-        [
-            row.algorithm,
-            *(f"{at:.4g}" if isinstance(at, float) else str(at) for at in row.point.values()),
-            "" if row.mean is None else f"{row.mean:.6g}",
-            "" if row.half_width is None else f"+/- {row.half_width:.3g}",
-            str(row.tally.samples - row.left_out),
-            str(row.tally),
-        ]
-        for row in rows[:_MOST_LINES]
-    ]
-    return format_table(header, cells)
+    rows = rows[:_MOST_LINES]
+    reference = results.attrs["reference"]
+    cells = [row.estimate.cells(row.unit, row.algorithm == reference) for row in rows]
+    units = [scale_for(row.unit).unit for row in rows]
+    columns = [("algorithm", [row.algorithm for row in rows])]
+    for name in rows[0].point:
+        axis = Axis.of(results[name])
+        texts = dict(zip(results[name].values.tolist(), axis.texts, strict=True))
+        columns.append(
+            (summary.with_unit(name, axis.unit), [texts[row.point[name]] for row in rows])
+        )
+    if len(set(units)) > 1:
+        columns += [("mean", [each[0] for each in cells]), ("unit", units)]
+    else:
+        columns.append((summary.with_unit("mean", units[0]), [each[0] for each in cells]))
+    columns.append(("95% CI", [each[1] for each in cells]))
+    if results.sizes["algorithm"] > 1:
+        columns.append((f"vs {reference}", [each[2] for each in cells]))
+    if results.attrs["has_floors"]:
+        columns.append(("feasible", [summary.percent(row.tally.feasible) for row in rows]))
+    columns.append(("counted", [str(row.tally.samples - row.left_out) for row in rows]))
+    columns.append(("converged", [str(row.tally) for row in rows]))
+    header, body = zip(*columns, strict=True)
+    return format_table(header, list(zip(*body, strict=True)))
 
 
 def _notes(results: "xarray.Dataset", rows: "list[Row]") -> list[str]:
     from bitjoule.core import summary
 
-    notes = []
+    notes = [summary.LOWER_IS_BETTER] if results["less_is_better"].any() else []
     if hidden := rows[_MOST_LINES:]:
         unconverged = sum(not row.tally.all_converged for row in hidden)
         notes.append(
@@ -100,7 +126,7 @@ def _notes(results: "xarray.Dataset", rows: "list[Row]") -> list[str]:
     if reused := results.attrs["reused"]:
         notes.append(f"Reused {reused:,} of {results['value'].size:,} values.")
     if outdated := results.attrs["outdated"]:
-        notes.append(f"Computed {outdated:,} stored values again: what their method reads changed.")
+        notes.append(f"Computed {outdated:,} stored values again: what your code reads changed.")
     return notes
 
 

@@ -1,16 +1,17 @@
 """Solving with a method that may fail, so that a failure costs only the samples that cause it."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from bitjoule.core.method import Function, Method
 from bitjoule.core.problem import BaseProblem
-from bitjoule.core.result import Result
+
+Solved = TypeVar("Solved")
 
 
-class Attempt(NamedTuple):
+class Attempt(NamedTuple, Generic[Solved]):
     samples: slice  # of the problem that was given
-    result: Result | None
+    result: Solved | None
     error: str = ""
 
 
@@ -23,8 +24,8 @@ def takes_one_sample(method: Method) -> bool:
 
 
 def attempts(
-    problem: BaseProblem, method: Method, solve: Callable[[BaseProblem], Result]
-) -> Iterator[Attempt]:
+    problem: BaseProblem, method: Method, solve: Callable[[BaseProblem], Solved]
+) -> Iterator[Attempt[Solved]]:
     """Try the whole problem, then ever smaller parts of what fails. Yields them in order."""
     waiting = [slice(0, len(problem))]
     while waiting:

@@ -339,7 +339,7 @@ def compare(
     for label, method in labelled.items():
         run = functools.partial(solve_metered, method=method)
         if is_users(method):
-            tried: Iterable[Attempt] = attempts(problem, method, run)
+            tried: Iterable[Attempt[Result]] = attempts(problem, method, run)
         else:
             tried = [Attempt(slice(0, len(problem)), run(problem))]
         parts, mask = [], np.zeros(len(problem), bool)

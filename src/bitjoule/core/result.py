@@ -45,6 +45,7 @@ class Origin:
     def describe(self) -> dict[str, Any]:
         return {
             "unit": self.problem.unit,
+            "rate_unit": self.problem.rate_unit,
             "title": self.problem.title,
             "less_is_better": self.problem.goal.less_is_better,
             "options": self.method.options(),

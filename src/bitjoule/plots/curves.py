@@ -1,83 +1,115 @@
 """Comparisons, convergence and training."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from bitjoule.core import summary
 from bitjoule.core.comparison import Comparison
-from bitjoule.core.result import Result
+from bitjoule.core.scales import Interval, scale_for
+from bitjoule.core.tables import with_prefix
 from bitjoule.errors import InputError
-from bitjoule.plots.style import (
-    COLOURS,
-    Destination,
-    Series,
-    draw,
-    label,
-    legend,
-    line_figure,
-    new_figure,
-    prefixed,
-    save,
-)
-from bitjoule.statistics import half_widths, means
+from bitjoule.fields import Array
+from bitjoule.plots import quantities
+from bitjoule.plots.canvas import Canvas, Panels
+from bitjoule.plots.panels import Panel, left_out_note, split
+from bitjoule.plots.quantities import Results
+from bitjoule.plots.style import COLOURS, Destination, Series, draw, label
+from bitjoule.statistics import means
+
+_MOST_DECADES = 4  # with a label each
 
 
-def bars(axes: Axes, names: list[str], values: Any, errors: Any, marked: list[bool]) -> None:
-    """A bar is hatched if it is `marked`, and absent if its value is NaN."""
-    drawn = axes.barh(
-        range(len(names)),
-        np.nan_to_num(values),
-        0.6,
-        xerr=errors,
-        color=COLOURS[6],
-        edgecolor="black",
-        linewidth=0.6,
-        capsize=2,
-    )
-    for bar in itertools.compress(drawn, marked):
-        bar.set(hatch="////", facecolor="white")
-    axes.set_yticks(range(len(names)), names, parse_math=False)
-    axes.invert_yaxis()
+def bars(
+    axes: Axes, names: list[str], interval: Interval, marked: Sequence[bool], from_zero: bool = True
+) -> None:
+    """A `marked` bar is hatched. Where a scale has no zero, points stand in, hollow if marked."""
+    places = np.arange(len(names))
+    errors = np.nan_to_num(interval.half_width) if np.isfinite(interval.half_width).any() else None
+    if from_zero:
+        look: dict[str, Any] = {"color": COLOURS[6], "edgecolor": "black", "linewidth": 0.6}
+        drawn = axes.barh(
+            places, np.nan_to_num(interval.centre), 0.6, xerr=errors, capsize=2, **look
+        )
+        for bar in itertools.compress(drawn, marked):
+            bar.set(hatch="////", facecolor="white")
+    else:
+        axes.errorbar(interval.centre, places, xerr=errors, fmt="none", color="black", capsize=2)
+        faces = ["white" if each else COLOURS[6] for each in marked]
+        axes.scatter(interval.centre, places, 24, faces, edgecolors="black", zorder=3)
+    axes.set_yticks(places, names, parse_math=False)
+    axes.set_ylim(len(names) - 0.5, -0.5)
 
 
-def left_out_note(left_out: int, samples: int) -> str:
-    return f"{left_out:,} of {samples:,} samples left out" if left_out else ""
+def method_bars(axes: Axes, panel: Panel, bands: bool, notes: bool) -> None:
+    """A bar for each curve of a panel that has no x axis."""
+    found = np.array([panel.interval(curve) for curve in panel.curves])
+    widths = found[:, 1] if bands and panel.quantity.has_bands else np.full(len(found), np.nan)
+    names = [curve.name(notes) for curve in panel.curves]
+    marked = [notes and not curve.tally.all_converged for curve in panel.curves]
+    bars(axes, names, Interval(found[:, 0], widths), marked, panel.unit != "dBm")
+    better = ", lower is better" if panel.less_is_better else ""
+    label(axes, panel.label + better, "", panel.heading(notes))
 
 
-def _comparison_note(compared: Comparison) -> str:
-    rows = compared.rows
-    return left_out_note(min(row.left_out for row in rows), rows[0].samples)
-
-
-def comparison(compared: Comparison, path: Destination = None) -> Figure:
+def comparison(
+    compared: Comparison,
+    path: Destination = None,
+    *,
+    of: str = "value",
+    reference: str | None = None,
+    bands: bool = True,
+    notes: bool = True,
+    style: str | None = None,
+    ax: Panels = None,
+) -> Figure:
     """Each method's mean with its 95% confidence interval, and its time.
 
-    A method that did not converge on every sample is hatched, and its label gives the count.
+    A method that did not converge on every sample is hatched, and its label gives the count. On
+    a single `ax`, the times are left out. The options are those of `sweep`.
     """
-    rows = compared.rows
-    if not rows:
-        raise InputError("Every method failed, so there is nothing to draw. See `failures`.")
-    names = [tally.marked(name) for name, tally in compared.tallies.items()]
-    marked = [not tally.all_converged for tally in compared.tallies.values()]
-    averages = np.array([row.mean for row in rows], float)
-    factor, unit = prefixed(averages, compared.unit)
+    (panel,) = split(quantities.read(compared, of, reference))
+    names = [curve.name(notes) for curve in panel.curves]
     width = 3.6 + 0.03 * max(0, max(map(len, names)) - 16)
-    figure, (left, right) = new_figure(2, width, 1.0 + 0.3 * len(rows))
-    bars(left, names, averages / factor, [(row.half_width or 0) / factor for row in rows], marked)
-    bars(right, [""] * len(rows), [row.cpu_seconds for row in rows], None, marked)
-    right.set_xscale("log")
-    label(left, summary.with_unit(compared.title, unit), "", _comparison_note(compared))
-    label(right, "CPU time per sample (s)", "")
-    return save(figure, path)
+    canvas = Canvas(1 if isinstance(ax, Axes) else 2, style, ax, width, 1.5 + 0.3 * len(names))
+    method_bars(canvas.panels[0], panel, bands, notes)
+    for axes in canvas.panels[1:]:
+        _times(axes, compared, notes, named=canvas.is_stacked)
+    return canvas.finish(path)
+
+
+def _times(axes: Axes, compared: Comparison, notes: bool, named: bool) -> None:
+    seconds = np.array([row.cpu_seconds for row in compared.rows])
+    marked = [notes and not tally.all_converged for tally in compared.tallies.values()]
+    names = list(compared.results) if named else [""] * len(seconds)
+    bars(axes, names, Interval(seconds, np.full(len(seconds), np.nan)), marked)
+    # Over less than whole decades, Matplotlib labels the minor ticks too, on top of each other.
+    measured = seconds[seconds > 0] if seconds.any() else np.ones(1)
+    low = math.floor(math.log10(measured.min() / 1.5))
+    high = math.ceil(math.log10(measured.max()))
+    ticks = 10.0 ** np.arange(low, high + 1, math.ceil((high - low) / _MOST_DECADES))
+    axes.set_xlim(10.0**low, 10.0**high)
+    axes.set_xscale("log")
+    axes.set_xticks(ticks, [with_prefix(each, "s").replace("u", "µ") for each in ticks])
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    label(axes, "CPU time per sample", "")
 
 
 def convergence(
-    results: Result | Sequence[Result] | Mapping[str, Result] | Comparison, path: Destination = None
+    results: Results,
+    path: Destination = None,
+    *,
+    bands: bool = True,
+    notes: bool = True,
+    legend: str | None = None,
+    style: str | None = None,
+    ax: Panels = None,
 ) -> Figure:
     """The best value so far against the step, of results solved with `history=True`.
 
@@ -85,10 +117,10 @@ def convergence(
     legend says which methods did not converge on every sample.
     """
     compared = results if isinstance(results, Comparison) else None
-    labelled = _by_label(results)
+    labelled = quantities.by_label(results)
     if not labelled or any(each.history is None for each in labelled.values()):
         raise InputError("There is no history to draw. Solve with history=True.")
-    histories = {}
+    histories: dict[str, Array] = {}
     for name, result in labelled.items():
         if compared:
             tally = compared.tallies[name]
@@ -96,55 +128,42 @@ def convergence(
         else:
             tally = summary.Tally.of(result.status, summary.gaps(result))
             counted = summary.counted(np.atleast_2d(result.status))[0]
-        histories[tally.marked(name)] = np.atleast_2d(np.asarray(result.history))[counted]
-    factor, unit = prefixed(
-        [means(each[:, -1]) for each in histories.values()], next(iter(labelled.values())).unit
-    )
+        shown = tally.marked(name) if notes else name
+        histories[shown] = np.atleast_2d(np.asarray(result.history))[counted]
+    unit = quantities.one_unit(each.unit for each in labelled.values())
+    scale = scale_for(unit, [means(each[:, -1]) for each in histories.values()])
     longest = max(2, *(each.shape[1] for each in histories.values()))
     steps = np.unique(np.geomspace(1, longest, 200).round().astype(int))
     series = []
     for name, history in histories.items():
-        values = history[:, np.minimum(steps, history.shape[1]) - 1].T / factor
-        series.append(Series(name, steps, means(values), half_widths(values)))
+        centre, width = scale.mean(history[:, np.minimum(steps, history.shape[1]) - 1].T)
+        series.append(Series(name, steps, centre, width if bands else None))
     title = " or ".join(dict.fromkeys(each.title for each in labelled.values()))
-    figure = line_figure(
-        series, "Step", summary.with_unit(f"{title}, best so far", unit), xscale="log"
-    )
-    if compared:
-        figure.axes[0].set_title(_comparison_note(compared), fontsize=9)
-    return save(figure, path)
+    canvas = Canvas(1, style, ax)
+    (axes,) = canvas.panels
+    canvas.legend(draw(axes, series), list(histories), legend)
+    axes.set_xscale("log")
+    if longest < 20:
+        ticks = [each for each in (1, 2, 3, 5, 10) if each <= longest]
+        axes.set_xticks(ticks, [str(each) for each in ticks])
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    heading = left_out_note(compared.status) if compared and notes else ""
+    label(axes, "Step", summary.with_unit(f"{title}, best so far", scale.unit), heading)
+    return canvas.finish(path)
 
 
-def _by_label(
-    results: Result | Sequence[Result] | Mapping[str, Result] | Comparison,
-) -> Mapping[str, Result]:
-    if isinstance(results, Comparison):
-        return results.results
-    if isinstance(results, Mapping):
-        return results
-    labelled: dict[str, Result] = {}
-    for each in [results] if isinstance(results, Result) else results:
-        taken = each.method in labelled
-        labelled[f"{each.method} #{len(labelled) + 1}" if taken else each.method] = each
-    return labelled
-
-
-def training(report: Any, path: Destination = None) -> Figure:
+def training(
+    report: Any, path: Destination = None, *, style: str | None = None, ax: Panels = None
+) -> Figure:
     """A policy's cost and its distance from the optimal powers, against the epoch."""
-    figure, panels = new_figure(2)
+    canvas = Canvas(2, style, ax)
     names = ["training", "validation"]
-    for axes, measure, title in zip(
-        panels, ("cost", "mse"), (report.cost_name, "MSE of p / p_max"), strict=True
-    ):
-        curves = [report.history[f"{name}_{measure}"] for name in names]
-        lines = draw(
-            axes,
-            [
-                Series(name, np.arange(len(curve)), curve)
-                for name, curve in zip(names, curves, strict=True)
-            ],
-        )
+    titles = {"cost": report.cost_name, "mse": "MSE of p / p_max"}
+    for axes, (measure, title) in zip(canvas.panels, titles.items(), strict=True):
+        curves = {name: report.history[f"{name}_{measure}"] for name in names}
+        series = [Series(name, np.arange(len(curve)), curve) for name, curve in curves.items()]
+        lines = draw(axes, series)
         axes.locator_params(axis="x", integer=True)
         label(axes, "Epoch", title)
-    legend(figure, lines, names)
-    return save(figure, path)
+    canvas.legend(lines, names)
+    return canvas.finish(path)

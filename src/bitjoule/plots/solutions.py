@@ -3,22 +3,18 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bitjoule.core.scales import prefixed
 from bitjoule.errors import InputError
-from bitjoule.fields import whole_number
-from bitjoule.plots.style import (
-    COLOURS,
-    Destination,
-    Series,
-    draw,
-    label,
-    legend,
-    new_figure,
-    prefixed,
-    save,
-)
-from bitjoule.shapes import squarest
+from bitjoule.fields import Array, whole_number
+from bitjoule.plots import surface_maps
+from bitjoule.plots.canvas import Canvas, Panels
+from bitjoule.plots.style import COLOURS, Destination, Series, draw, label
+
+_MOST_USERS = 8
+_FAINTEST_DB = -50  # a user whose beam stays below this is not served
 
 
 def _one(problem: Any, result: Any, sample: int) -> list[Any]:
@@ -28,72 +24,98 @@ def _one(problem: Any, result: Any, sample: int) -> list[Any]:
 
 
 def surface(
-    problem: Any, result: Any, path: Destination = None, *, sample: int = 0, rows: int = 1
+    problem: Any,
+    result: Any,
+    path: Destination = None,
+    *,
+    sample: int = 0,
+    rows: int = 1,
+    style: str | None = None,
+    ax: Panels = None,
 ) -> Figure:
-    """The surface's phase map, and each served stream's power against the angle it leaves at.
+    """The surface's phases, gains, splits or blocks, and each served user's power by angle.
 
     Channels do not say where elements are, so they are taken to lie half a wavelength apart in
-    `rows` rows, whose powers add. Without `bs_ris`, the pattern is the base station's.
+    `rows` rows. The powers of rows, streams and carriers add. Without `bs_ris`, the pattern is
+    the base station's.
     """
-    if not np.size(result.phases):
+    if result.phases is not None and not np.size(result.phases):
         problem = problem.without_surface()
-    one, precoder, phases = _one(problem, result, sample)
-    if len(phases) % whole_number("rows", rows, 1):
-        raise InputError(f"{len(phases)} elements do not fill {rows} rows. Give a divisor.")
-    figure, panels = new_figure(2 if len(phases) else 1)
-    if len(phases):
-        grid = (rows, -1) if rows > 1 else squarest(len(phases))
-        image = panels[0].imshow(
-            np.degrees(phases % (2 * np.pi)).reshape(grid),
-            cmap="twilight",
-            vmin=0,
-            vmax=360,
-            aspect="auto",
-        )
-        figure.colorbar(image, label="Phase (degrees)", ticks=range(0, 361, 90)).ax.tick_params(
-            labelsize=8
-        )
-        panels[0].grid(False)
-        panels[0].locator_params(integer=True)
-        label(
-            panels[0], "Column", "Row", "Phase map" if rows > 1 else "Phase map, folded into rows"
-        )
-    reflects = one.bs_ris is not None
-    field = (
-        (one.coefficients(phases)[:, None] * (one.bs_ris @ precoder)).reshape(rows, -1, one.users)
-        if reflects
-        else precoder[None]
+    one, precoder, setting = _one(problem, result, sample)
+    if one.elements % whole_number("rows", rows, 1):
+        raise InputError(f"{one.elements} elements do not fill {rows} rows. Give a divisor.")
+    maps = surface_maps.maps(one, setting, rows)
+    canvas = Canvas(len(maps) + 1, style, ax)
+    *map_panels, axes = canvas.panels
+    for panel, shown in zip(map_panels, maps, strict=True):
+        _draw_map(canvas, panel, shown)
+    angles, decibels = _pattern(one, precoder, setting, rows)
+    peaks = decibels.max(0)
+    users = sorted(k for k in np.argsort(-peaks)[:_MOST_USERS] if peaks[k] > _FAINTEST_DB) or [0]
+    series = [Series(_user_name(one, k), angles, decibels[:, k]) for k in users]
+    canvas.legend(draw(axes, series), [each.label for each in series])
+    axes.set(ylim=(min(-30, peaks[users].min() - 15), 2), xlim=(-90, 90), xticks=range(-90, 91, 30))
+    source = "base station" if one.bs_ris is None else "surface"
+    label(axes, "Angle (degrees)", "Power (dB below the peak)", f"Beam pattern of the {source}")
+    return canvas.finish(path)
+
+
+def _user_name(problem: Any, user: int) -> str:
+    if problem.sides is None:
+        return f"user {user}"
+    return f"user {user}, {'transmitted' if problem.sides[user] else 'reflected'}"
+
+
+def _draw_map(canvas: Canvas, axes: Axes, shown: surface_maps.Map) -> None:
+    low, high = shown.limits
+    image = axes.imshow(
+        shown.values, shown.colours, vmin=low, vmax=high, aspect="auto", interpolation="nearest"
     )
-    points = max(1024, 4 * field.shape[1])
-    power = np.fft.fftshift((np.abs(np.fft.ifft(field, points, 1)) ** 2).sum(0), 0)
+    bar = canvas.figure.colorbar(image, ticks=shown.ticks)
+    bar.ax.tick_params(labelsize=8)
+    label(bar.ax, "", shown.quantity)
+    axes.grid(False)
+    axes.locator_params(integer=True)
+    label(axes, *shown.directions, shown.title)
+
+
+def _pattern(one: Any, precoder: Array, setting: Array, rows: int) -> tuple[Array, Array]:
+    """The angles, and each user's power at them in dB below the highest."""
+    design = one[:].design(precoder[None], setting[None])
+    carriers, users, _, streams, _ = one.shape
+    field = design.beams[0]
+    if one.bs_ris is None:
+        rows = 1
+    else:
+        arriving = (design.paths[0][0] @ field).reshape(carriers, -1, users, streams)
+        field = surface_maps.leaving(one, design.coefficients[0], arriving)
+    lines = field.reshape(carriers * rows, -1, users, streams)
+    points = max(1024, 4 * lines.shape[1])
+    power = np.zeros((points, users))
+    for line in lines:
+        power += (np.abs(np.fft.ifft(line, points, 0)) ** 2).sum(-1)
     angles = np.degrees(np.arcsin(np.arange(points) * 2 / points - 1))
-    decibels = 10 * np.log10(power / max(power.max(), 1e-300) + 1e-12)
-    shown = sorted(k for k in np.argsort(-decibels.max(0))[:8] if decibels[:, k].max() > -50) or [0]
-    series = [Series(f"user {k}", angles, decibels[:, k]) for k in shown]
-    legend(figure, draw(panels[-1], series), [each.label for each in series])
-    panels[-1].set(
-        ylim=(min(-30, decibels[:, shown].max(0).min() - 15), 2),
-        xlim=(-90, 90),
-        xticks=range(-90, 91, 30),
-    )
-    label(
-        panels[-1],
-        "Angle (degrees)",
-        "Power (dB below the peak)",
-        f"Beam pattern of the {'surface' if reflects else 'base station'}",
-    )
-    return save(figure, path)
+    return angles, 10 * np.log10(np.fft.fftshift(power, 0) / max(power.max(), 1e-300) + 1e-12)
 
 
-def links(problem: Any, result: Any, path: Destination = None, *, sample: int = 0) -> Figure:
-    """Each link's power, and its own energy efficiency or, if the objective is a rate, its rate."""
+def links(
+    problem: Any,
+    result: Any,
+    path: Destination = None,
+    *,
+    sample: int = 0,
+    style: str | None = None,
+    ax: Panels = None,
+) -> Figure:
+    """Each link's power, and its own energy efficiency if the objective is one, or its rate."""
     one, power = _one(problem, result, sample)
     if one.unit.startswith("bit/J"):
-        quantity, gained = "Efficiency", one.efficiencies(power)
+        quantity, gained, unit = "Efficiency", one.efficiencies(power), one.unit
     else:
-        quantity, gained = "Rate", one.score(power[None])["rates"][0]
-    factor, unit = prefixed(gained, one.unit)
-    figure, panels = new_figure(2, 3.6, 2.8)
+        quantity, gained, unit = "Rate", one.score(power[None])["rates"][0], one.rate_unit
+    factor, unit = prefixed(gained, unit)
+    canvas = Canvas(2, style, ax, 3.6, 2.8)
+    panels = canvas.panels
     for axes, values, title in zip(
         panels, (power, gained / factor), ("Power (W)", f"{quantity} ({unit})"), strict=True
     ):
@@ -106,4 +128,4 @@ def links(problem: Any, result: Any, path: Destination = None, *, sample: int = 
         )
         axes.locator_params(axis="x", integer=True)
         label(axes, "Link", title)
-    return save(figure, path)
+    return canvas.finish(path)

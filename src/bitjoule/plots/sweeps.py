@@ -1,6 +1,5 @@
-"""A sweep's value against one of its axes."""
+"""A sweep's means against one of its axes."""
 
-import itertools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,133 +7,106 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from bitjoule.core import summary
 from bitjoule.core.method import Status
-from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Array
-from bitjoule.plots.curves import bars, left_out_note
-from bitjoule.plots.style import (
-    CROSS,
-    Destination,
-    Series,
-    draw,
-    label,
-    legend,
-    new_figure,
-    prefixed,
-    save,
-)
-from bitjoule.statistics import half_widths, means
+from bitjoule.plots import quantities
+from bitjoule.plots.canvas import Canvas, Panels
+from bitjoule.plots.curves import method_bars
+from bitjoule.plots.panels import Index, Panel, axis_named, choose_x, split
+from bitjoule.plots.style import CROSS, Destination, Series, draw, label
+from bitjoule.plots.sweep_axes import Axis
 
 if TYPE_CHECKING:
-    from xarray import DataArray, Dataset
-
-MOST_PANELS = 16
-_TITLES = {
-    "snr_db": "SNR (dB)",
-    "elements": "Surface elements N",
-    "antennas": "Antennas",
-    "users": "Users",
-    "p_max": "Power limit",
-    "power": "Transmit power",
-    "csi_error": "Channel error variance",
-    "phase_bits": "Phase bits",
-}
+    from xarray import Dataset
 
 
-def axes_of(results: "Dataset") -> list[str]:
-    return [str(name) for name in results["value"].dims if name not in ("algorithm", "sample")]
+def sweep(
+    results: "Dataset",
+    x: str | None = None,
+    path: Destination = None,
+    *,
+    of: str = "value",
+    hue: str | None = None,
+    reference: str | None = None,
+    bands: bool = True,
+    notes: bool = True,
+    legend: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    style: str | None = None,
+    ax: Panels = None,
+) -> Figure:
+    """Each method's mean against an axis, with a panel for each point of the other axes.
 
+    A point's means are over the samples that every method in `results` solved there.
 
-def _shown(coordinate: "DataArray") -> tuple[Array, str]:
-    """An axis's values and unit, in decibels if the study wrote them so."""
-    values = coordinate.values
-    unit = coordinate.attrs.get("written_in") or coordinate.attrs.get("units", "")
-    if unit in ("dBW", "dBm"):
-        values = np.round(10 * np.log10(values) + (30 if unit == "dBm" else 0), 9)
-    return values, unit
-
-
-def _lay_out(axes: Axes, coordinate: "DataArray") -> tuple[Array, str]:
-    """Set the x axis's scale and ticks. Returns where the points lie, and the axis's title."""
-    name = str(coordinate.name)
-    places, unit = _shown(coordinate)
-    if places.dtype.kind in "UO":
-        axes.set_xticks(range(len(places)), places, parse_math=False)
-        places = np.arange(len(places))
-    elif (
-        len(places) > 2
-        and places.min() > 0
-        and "dB" not in unit
-        and name != "snr_db"
-        and places.max() >= 16 * places.min()
-        and np.median(places) < places.max() / 3
-    ):
-        axes.set_xscale("log")
-        if places.dtype.kind == "i" and len(places) <= 10:
-            axes.set_xticks(places, [str(each) for each in places])
-            axes.minorticks_off()
-    title = _TITLES.get(name, name)
-    return places, f"{title} ({unit})" if unit else title
-
-
-def _panel_title(results: "Dataset", point: dict[str, int], status: Array) -> str:
-    settings = []
-    for name, place in point.items():
-        values, unit = _shown(results[name])
-        settings.append(f"{name} = {values[place]} {unit}".strip())
-    left_out = summary.left_out(status)
-    note = left_out_note(left_out.sum(), left_out.size * status.shape[-1])
-    return "\n".join(filter(None, [", ".join(settings), note]))
-
-
-def sweep(results: "Dataset", x: str | None = None, path: Destination = None) -> Figure:
-    """Each method's mean with its 95% band, against the axis `x`; a panel for each other point.
-
-    `x` is by default the longest axis. A point's means are over the samples that every method in
-    `results` solved there. A cross marks a point at which not every sample converged.
+    Args:
+        x: By default the longest axis.
+        of: "value", "sum_rate", "rates", "spent", "feasible", "seconds" or a metric. "difference"
+            is the value's from the study's reference method. Watts are drawn in dBm.
+        hue: An axis whose values share one plot.
+        reference: Draw each other method's paired difference from this one.
+        bands: Draw the 95% confidence intervals.
+        notes: Say where samples did not converge, were infeasible or were left out.
+        legend: "below", "none", or one of Matplotlib's places inside, such as "upper left".
+        style: "ieee" for a column of 3.5 in, or "ieee-wide" for a page.
+        ax: Matplotlib axes to draw on, one for each panel.
     """
-    if "algorithm" not in results.dims:
-        results = results.expand_dims("algorithm")
-    dimensions = axes_of(results)
-    x = x or max(dimensions, key=results.sizes.__getitem__, default=None)
-    if x is not None and x not in dimensions:
-        raise unknown("axis", x, dimensions)
-    others = [name for name in dimensions if name != x]
-    points = list(itertools.product(*(range(results.sizes[name]) for name in others)))
-    if len(points) > MOST_PANELS:
-        raise InputError(
-            f"That takes {len(points)} panels. "
-            f"Select at most {MOST_PANELS} points of the other axes first."
+    quantity = quantities.read(results, of, reference)
+    along = choose_x(quantity, x, hue)
+    panels = split(quantity, along, axis_named(quantity, hue))
+    canvas = Canvas(len(panels), style, ax)
+    for axes, panel in zip(canvas.panels, panels, strict=True):
+        if along is None:
+            method_bars(axes, panel, bands, notes)
+        else:
+            lines = _draw(axes, panel, along, bands and quantity.has_bands, notes)
+        label(axes, xlabel or axes.get_xlabel(), ylabel or axes.get_ylabel(), axes.get_title())
+    if along is not None:
+        names = [line.get_label() for line in lines]
+        crossed = np.array(
+            [_crossed(each, curve.index).any() for each in panels for curve in each.curves]
         )
-    results = results.transpose(*others, ..., "algorithm", "sample")
-    status, gaps = results["status"].values, results["gap"].values
-    values = summary.comparable(results["value"].values, status)
-    factor, unit = prefixed(means(values), results["value"].attrs["units"])
-    averages, widths = means(values) / factor, half_widths(values) / factor
-    quantity = f"{results['value'].attrs['long_name']} ({unit})"
-    names = [
-        summary.Tally.of(status[..., column, :], gaps[..., column, :]).marked(str(name))
-        for column, name in enumerate(results["algorithm"].values)
-    ]
-    marked = (status != Status.CONVERGED).any(-1)
-    figure, panels = new_figure(len(points))
-    if x is None:
-        bars(panels[0], names, averages, widths, marked.tolist())
-        label(panels[0], quantity, "", _panel_title(results, {}, status))
-        return save(figure, path)
-    for axes, point in zip(panels, points, strict=True):
-        places, x_title = _lay_out(axes, results[x])
-        order = np.argsort(places)
-        curves = (each[point][order].T for each in (averages, widths, marked))
-        series = [
-            Series(name, places[order], *curve) for name, *curve in zip(names, *curves, strict=True)
-        ]
-        lines = draw(axes, series)
-        title = _panel_title(results, dict(zip(others, point, strict=True)), status[point])
-        label(axes, x_title, quantity, title)
-    if marked.any():
-        lines.append(Line2D([], [], color="black", **CROSS))
-        names.append("not every sample converged")
-    legend(figure, lines, names)
-    return save(figure, path)
+        if notes and crossed.any():
+            lines.append(Line2D([], [], color="black", **CROSS))
+            missed = (quantity.status == Status.INFEASIBLE).any() and quantity.name != "feasible"
+            names.append(f"not every sample {'feasible and converged' if missed else 'converged'}")
+        canvas.legend(lines, list(map(str, names)), legend)
+    return canvas.finish(path)
+
+
+def _crossed(panel: Panel, index: Index) -> Array:
+    status = panel.quantity.status[index]
+    if panel.quantity.name == "feasible":  # which the curve itself shows
+        status = np.where(status == Status.INFEASIBLE, Status.CONVERGED, status)
+    return (status != Status.CONVERGED).any(-1)
+
+
+def _draw(axes: Axes, panel: Panel, along: Axis, bands: bool, notes: bool) -> list[Line2D]:
+    order = along.order()
+    places = along.lay_out(axes)[order]
+    joined = along.places is not None
+    count = len(panel.curves)
+    shifts = (np.arange(count) - (count - 1) / 2) * (0 if joined else min(0.15, 0.7 / count))
+    series = []
+    for curve, shift in zip(panel.curves, shifts, strict=True):
+        centre, width = panel.interval(curve)
+        series.append(
+            Series(
+                label=curve.name(notes),
+                x=places if joined else places + shift,
+                y=centre[order],
+                half_width=width[order] if bands else None,
+                marked=_crossed(panel, curve.index)[order] if notes else None,
+                look=curve.look,
+            )
+        )
+    lines = draw(axes, series, joined)
+    if panel.quantity.reference is not None:
+        axes.axhline(0, color="0.4", linewidth=0.8, zorder=1.5)
+    elif panel.quantity.name == "seconds":
+        axes.set_yscale("log")
+    elif panel.quantity.name == "feasible":
+        axes.set_ylim(-4, 104)
+    label(axes, along.label, panel.label, panel.heading(notes))
+    return lines

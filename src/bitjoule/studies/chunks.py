@@ -1,9 +1,9 @@
 """One piece of a sweep, as a worker computes it. Pickles here come from our client, not a file."""
 
+import contextlib
 import pickle
+from collections.abc import Iterator
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from bitjoule.core import summary
 from bitjoule.core.attempts import attempts, describe_error
@@ -11,91 +11,103 @@ from bitjoule.core.method import Method
 from bitjoule.core.problem import BaseProblem
 from bitjoule.core.result import Result
 from bitjoule.core.solving import solve
-from bitjoule.fields import Array
 from bitjoule.studies import inputs, modules
+from bitjoule.studies.metrics import Metrics, measure
+from bitjoule.studies.outcomes import Chunk, Labels, Outcome
 from bitjoule.studies.shipping import Parcel
-from bitjoule.studies.study import family_of
-
-_LONGEST_ERROR = 500
-
-
-class Outcome(NamedTuple):
-    value: Array
-    seconds: Array
-    status: Array
-    gap: Array
-    error: Array
-
-    @property
-    def solved(self) -> Array:
-        return self.status != summary.FAILED
+from bitjoule.studies.sources import Source
+from bitjoule.studies.study import Default, method_for
 
 
-class Chunk(NamedTuple):
-    outcome: Outcome
-    files: dict[str, str]  # the digest of each file that a user's method read
+class Work(NamedTuple):
+    """What the methods of a task share."""
+
+    source: Source
+    metrics: Metrics
+    seed: int
 
 
-def failure(reason: str, shape: int | tuple[int, ...]) -> Outcome:
-    return Outcome(
-        np.full(shape, np.nan),
-        np.zeros(shape),
-        np.full(shape, summary.FAILED, np.int8),
-        np.full(shape, np.nan),
-        np.full(shape, reason[:_LONGEST_ERROR], object),
-    )
-
-
-class Draw(NamedTuple):
-    """How a worker draws its own samples, which spares sending them."""
-
-    kind: str
-    scenario: str
-    parameters: dict[str, Any]
-
-
-def _problem(source: BaseProblem | Draw) -> BaseProblem:
-    if isinstance(source, Draw):
-        return family_of(source.kind).generate(source.scenario, **source.parameters)
-    return source
-
-
-def compute(source: BaseProblem | Draw, parcel: Parcel, seed: int) -> Chunk:
-    problem = _problem(source)
+@contextlib.contextmanager
+def _running(parcel: Parcel) -> Iterator[dict[str, str]]:
+    """Lets users' code import its modules, and notes the files that it reads."""
     if not parcel.is_users:
-        return Chunk(_solve(problem, pickle.loads(parcel.pickled), seed), {})
+        yield {}
+        return
     with modules.importable(parcel.run, parcel.sources), inputs.watching() as files:
-        try:
-            method = pickle.loads(parcel.pickled)
-        except (Exception, SystemExit) as error:
-            outcome = failure(f"A worker cannot load it. {describe_error(error)}", len(problem))
-        else:
-            outcome = _solve(problem, method, seed)
-    return Chunk(outcome, files)
+        yield files
 
 
-def _solve(problem: BaseProblem, method: Method, seed: int) -> Outcome:
-    def solve_compiled(part: BaseProblem) -> Result:
-        method.compile(method.accept(part))
-        return solve(part, method, seed=seed, threads=1)
+def _opened(parcel: Parcel) -> tuple[Any, str]:
+    """Its content, or else why there is none."""
+    try:
+        return pickle.loads(parcel.pickled), ""
+    except (Exception, SystemExit) as error:
+        return None, f"A worker cannot load it. {describe_error(error)}"
 
-    outcome = failure("", len(problem))
-    for samples, result, error in attempts(problem, method, solve_compiled):
-        if result is None:
-            outcome.error[samples] = error[:_LONGEST_ERROR]
-        else:
-            outcome.value[samples] = result.value
-            outcome.seconds[samples] = result.cost.seconds / len(result.value)
-            outcome.status[samples] = result.status
-            outcome.gap[samples] = summary.gaps(result)
+
+def compute(shared: Parcel, methods: list[Parcel], samples: range) -> list[Chunk]:
+    """A chunk for each method. They solve the same draw of the samples."""
+    outcomes = [Outcome.failure("", len(samples)) for _ in methods]
+    files: list[dict[str, str]] = [{} for _ in methods]
+    labels = None
+    with _running(shared) as shared_files:
+        work, error = _opened(shared)
+        for part, problem, reason in work.source.groups() if work else [(samples, None, error)]:
+            place = slice(part.start - samples.start, part.stop - samples.start)
+            labels = labels if problem is None else Labels.of(problem)
+            for parcel, outcome, read in zip(methods, outcomes, files, strict=True):
+                if problem is None:
+                    outcome[place] = Outcome.failure(reason, len(part))
+                    continue
+                with _running(parcel) as opened:
+                    outcome[place] = _solve(problem, parcel, work)
+                read.update(opened)
+    return [
+        Chunk(outcome, labels, tuple((shared_files | read).items()))
+        for outcome, read in zip(outcomes, files, strict=True)
+    ]
+
+
+def _solve(problem: BaseProblem, parcel: Parcel, work: Work) -> Outcome:
+    chosen, error = _opened(parcel)
+    outcome = Outcome.failure(error, len(problem))
+    if error:
+        return outcome
+    method = method_for(chosen, problem)
+
+    def solved(part: BaseProblem) -> Outcome:
+        accepted = method.accept(part)
+        method.compile(accepted)
+        result = solve(part, method, seed=work.seed, threads=1)
+        kept = _kept(result)
+        kept.numbers.update(measure(work.metrics, accepted, result))
+        return kept
+
+    for samples, kept, error in attempts(problem, method, solved):
+        outcome[samples] = kept or Outcome.failure(error, samples.stop - samples.start)
     return outcome
 
 
-def batch_sizes(sources: list[BaseProblem | Draw], parcel: Parcel) -> list[int | None]:
+def _kept(result: Result) -> Outcome:
+    kept = Outcome.failure("", len(result.value))
+    kept.status[:] = result.status
+    kept.numbers["seconds"][:] = result.cost.seconds / len(result.value)
+    kept.numbers["gap"] = summary.gaps(result)
+    for name in ("value", "sum_rate", "spent", "rates"):
+        kept.numbers[name] = getattr(result, name)
+    return kept
+
+
+def batch_sizes(points: list[Parcel], parcel: Parcel) -> list[int | None]:
     """What `Method.chunk` says on a worker, whose device may differ from the client's."""
-    with modules.importable(parcel.run, parcel.sources):
-        try:
-            method = pickle.loads(parcel.pickled)
-            return [method.chunk(method.accept(_problem(source))) for source in sources]
-        except (Exception, SystemExit):  # solving will meet it too, and record it
-            return []
+    sizes: list[int | None] = []
+    for shared in points:
+        with _running(shared), _running(parcel):
+            try:
+                chosen: Method | Default = pickle.loads(parcel.pickled)
+                problem = next(pickle.loads(shared.pickled).source.groups()).problem
+                method = method_for(chosen, problem)
+                sizes.append(method.chunk(method.accept(problem)))
+            except (Exception, SystemExit):  # solving will meet it too, and record it
+                sizes.append(None)
+    return sizes

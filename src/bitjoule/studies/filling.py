@@ -1,15 +1,22 @@
 """Filling a plan's table: from the folder where that still holds, and else from workers."""
 
+import itertools
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from bitjoule.core.method import Function, Method
 from bitjoule.core.solving import Progress
 from bitjoule.studies import folder as storage
-from bitjoule.studies.chunks import Chunk, batch_sizes, compute, failure
+from bitjoule.studies.chunks import batch_sizes, compute
 from bitjoule.studies.cluster import Cluster
-from bitjoule.studies.dispatch import run_each, run_one
+from bitjoule.studies.dispatch import run_each
+from bitjoule.studies.outcomes import Chunk, Outcome
 from bitjoule.studies.plan import Cell, Plan, Task
 from bitjoule.studies.reuse import Evidence, still_holds
+from bitjoule.studies.study import Default
+
+_POINTS_A_CALL = 16
 
 
 class Filling:
@@ -17,7 +24,7 @@ class Filling:
 
     def __init__(self, plan: Plan, folder: Path | None, progress: Progress | None) -> None:
         self._plan, self._folder, self._progress = plan, folder, progress
-        self._evidence: dict[int, Evidence] = {}  # by the column of a user's method
+        self._evidence: dict[int, Evidence] = {}  # by column, where users' code gave the values
         self._outdated_keys: dict[int, list[str]] = {}
         if folder:
             self._resume(folder)
@@ -26,16 +33,18 @@ class Filling:
         self._computed = 0
 
     def _resume(self, folder: Path) -> None:
-        for cell in self._plan.cells:
+        keys = storage.keys(folder)
+        for cell in itertools.chain.from_iterable(self._plan.rows):
+            if cell.key not in keys:
+                continue
             for samples, chunk in storage.stored(folder, cell.key):
-                self._plan.fill(Task(cell, samples), chunk.outcome, stored=True)
-                if cell.parcel.is_users:
+                self._plan.fill(cell, samples, chunk, stored=True)
+                if cell.is_users:
                     self._evidence.setdefault(cell.column, Evidence()).add(cell, samples, chunk)
 
-    def most_tasks(self) -> int:
-        """How many workers could have something to do."""
+    def workers_needed(self, most: int) -> int:
         unchecked = int(self._plan.done[:, list(self._evidence)].sum())
-        return unchecked + sum(1 for _ in self._plan.missing())
+        return min(most, unchecked + sum(1 for _ in itertools.islice(self._plan.missing(), most)))
 
     def complete(self, cluster: Cluster) -> None:
         for cells in self._plan.columns():
@@ -43,46 +52,56 @@ class Filling:
             self._follow_batches(cells, cluster)
         arguments = self._plan.arguments
         suspects = []
-        for task, chunk in run_each(cluster, compute, list(self._plan.missing()), arguments):
-            if chunk:
-                self._finish(task, chunk)
-            elif task.cell.method.pooled:
-                suspects.append(task)
-            else:
-                suspects += [Task(task.cell, range(i, i + 1)) for i in task.samples]
+        for task, chunks in run_each(cluster, compute, self._plan.missing(), arguments):
+            for place, cell in enumerate(task.cells):
+                if chunks:
+                    self._finish(cell, task.samples, chunks[place])
+                elif cell.method.pooled:
+                    suspects.append(Task((cell,), task.samples))
+                else:
+                    suspects += [Task((cell,), range(i, i + 1)) for i in task.samples]
         # Dask blames a dead worker on every task that it held, so these run again, each alone.
-        for task, chunk in run_each(cluster, compute, suspects, arguments, alone=True):
-            self._finish(task, chunk or Chunk(failure("Its worker died.", len(task.samples)), {}))
+        for task, chunks in run_each(cluster, compute, suspects, arguments, alone=True):
+            died = Chunk(Outcome.failure("Its worker died.", len(task.samples)))
+            self._finish(task.cells[0], task.samples, chunks[0] if chunks else died)
 
-    def _check_stored(self, cells: list[Cell], cluster: Cluster) -> None:
+    def _check_stored(self, cells: Sequence[Cell], cluster: Cluster) -> None:
         plan, column = self._plan, cells[0].column
         if column in self._evidence and not still_holds(self._evidence[column], plan, cluster):
-            count = int(plan.done[:, column].sum())
+            cells = [cell for cell in cells if cell.is_users]
+            at = [cell.point.number for cell in cells], column
+            count = int(plan.done[at].sum())
             self.reused -= count
             self.outdated += count
-            plan.done[:, column] = False
+            plan.done[at] = False
             self._outdated_keys[column] = [cell.key for cell in cells]
 
-    def _follow_batches(self, cells: list[Cell], cluster: Cluster) -> None:
+    def _follow_batches(self, cells: Sequence[Cell], cluster: Cluster) -> None:
         """Make chunks whole multiples of a method's batch, which it would otherwise pad."""
         plan, method = self._plan, cells[0].method
-        has_batches = type(method).chunk not in (Method.chunk, Function.chunk)
-        cells = [cell for cell in cells if not plan.done[cell.point, cell.column].all()]
-        if plan.study.chunk or method.pooled or not has_batches or not cells:
+        has_batches = isinstance(method, Default) or type(method).chunk not in (
+            Method.chunk,
+            Function.chunk,
+        )
+        if plan.study.chunk or method.pooled or not has_batches:
             return
-        sources = [plan.source(Task(cell, range(1))) for cell in cells]
-        batches = run_one(cluster, batch_sizes, sources, cells[0].parcel) or []
-        for cell, batch in zip(cells, batches, strict=False):
-            if batch:
-                cell.size = max(1, cell.size // batch) * batch
+        cells = [cell for cell in cells if not plan.done[cell.point.number, cell.column].all()]
+        calls = (cells[low : low + _POINTS_A_CALL] for low in range(0, len(cells), _POINTS_A_CALL))
 
-    def _finish(self, task: Task, chunk: Chunk) -> None:
+        def arguments(some: Sequence[Cell]) -> tuple[Any, ...]:
+            return [plan.work(cell.point, range(1)) for cell in some], some[0].parcel
+
+        for some, batches in run_each(cluster, batch_sizes, calls, arguments):
+            for cell, batch in zip(some, batches or (), strict=False):
+                cell.batch = batch or 1
+
+    def _finish(self, cell: Cell, samples: range, chunk: Chunk) -> None:
         if self._folder and chunk.outcome.solved.any():
             # Not sooner: a method whose file is only mislaid fails, and loses nothing by it.
-            for key in self._outdated_keys.pop(task.cell.column, ()):
+            for key in self._outdated_keys.pop(cell.column, ()):
                 storage.discard(self._folder, key)
-            storage.store(self._folder, task.cell.key, task.samples, chunk)
-        self._plan.fill(task, chunk.outcome)
-        self._computed += len(task.samples)
+            storage.store(self._folder, cell.key, samples, chunk)
+        self._plan.fill(cell, samples, chunk)
+        self._computed += len(samples)
         if self._progress:
             self._progress(self.reused + self._computed, self._plan.done.size)

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from bitjoule.errors import InputError
 from bitjoule.files.atomic import replacing
 from bitjoule.files.stamp import check_version, stamp
-from bitjoule.studies.chunks import Chunk, Outcome
+from bitjoule.studies.outcomes import Chunk, Labels, Outcome
 
 _MARKER, _LOCK = "bitjoule.json", ".lock"
 SWEEP_FORMAT = 2
@@ -62,8 +62,16 @@ def store(folder: Path, key: str, samples: range, chunk: Chunk) -> None:
     with contextlib.suppress(OSError):  # then writing fails too, with the fuller message
         path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as temporary, temporary.open("wb") as file:
-        outcome = chunk.outcome._replace(error=chunk.outcome.error.astype(str))
-        np.savez(file, **outcome._asdict(), files=json.dumps(chunk.files))
+        outcome = chunk.outcome
+        notes = json.dumps(
+            [chunk.labels, chunk.files, outcome.error.tolist(), list(outcome.numbers)]
+        )
+        np.savez(file, *outcome.numbers.values(), status=outcome.status, notes=notes)
+
+
+def keys(folder: Path) -> set[str]:
+    """Those that have chunks."""
+    return {path.name for path in folder.glob("chunks/*")}
 
 
 def discard(folder: Path, key: str) -> None:
@@ -83,9 +91,12 @@ def stored(folder: Path, key: str) -> Iterator[tuple[range, Chunk]]:
         try:
             samples = range(*map(int, path.stem.split("-")))
             with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-                outcome = Outcome(*(arrays[name] for name in Outcome._fields))
-                files = json.loads(str(arrays["files"]))
+                labels, files, errors, names = json.loads(str(arrays["notes"]))
+                numbers = {name: arrays[f"arr_{place}"] for place, name in enumerate(names)}
+                outcome = Outcome(arrays["status"], np.array(errors, object), numbers)
+            chunk = Chunk(outcome, Labels(*labels), tuple((name, digest) for name, digest in files))
         except (OSError, ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile):
             continue
-        if all(part.shape == (len(samples),) for part in outcome) and outcome.solved.any():
-            yield samples, Chunk(outcome, files)
+        parts = (outcome.status, outcome.error, *numbers.values())
+        if all(part.shape[:1] == (len(samples),) for part in parts) and outcome.solved.any():
+            yield samples, chunk

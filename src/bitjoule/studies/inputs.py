@@ -1,4 +1,4 @@
-"""The files that a user's method reads on a worker, whose edits outdate its stored values."""
+"""The files that users' code reads on a worker, whose edits outdate its stored values."""
 
 import contextlib
 import functools

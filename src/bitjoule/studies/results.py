@@ -2,155 +2,159 @@
 
 import itertools
 import json
-import math
 import os
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray
 
-from bitjoule import units
+from bitjoule import plots
 from bitjoule.core import summary
+from bitjoule.core.own_parts import short_name
 from bitjoule.core.summary import FAILED, STATUS_NAMES
 from bitjoule.errors import InputError
+from bitjoule.fields import Array
 from bitjoule.files.atomic import replacing
 from bitjoule.files.containers import reading
 from bitjoule.files.stamp import check_version, stamp
 from bitjoule.files.table import write_rows
-from bitjoule.plots.style import save_both
-from bitjoule.plots.sweeps import MOST_PANELS, axes_of, sweep
 from bitjoule.statistics import half_widths, means
-from bitjoule.studies import table
+from bitjoule.studies import coordinates, table
 from bitjoule.studies.folder import SWEEP_FORMAT
 from bitjoule.studies.plan import Plan
+from bitjoule.studies.study import Study
 
-_UNITS = {"frequency": "Hz", "drift": "rad"}  # of scenario parameters that are no fields
-_MOST_PAGES = 32
-
-
-def _coordinate(name: str, values: list[Any], unit: str) -> tuple[str, Any, dict[str, str]]:
-    """Numbers in SI units where the values are quantities, and else their text."""
-    try:
-        numbers = np.array(
-            [units.parse(each, unit, name) if isinstance(each, str) else each for each in values]
-        )
-    except ValueError:
-        numbers = np.array([None])
-    if numbers.dtype.kind not in "if" or numbers.ndim > 1:
-        return name, [str(each) for each in values], {}
-    notes = {"units": unit} if unit else {}
-    for decibels in ("dBm", "dBW"):
-        if all(str(value).lower().endswith(decibels.lower()) for value in values):
-            notes["written_in"] = decibels
-    return name, numbers, notes
+_BLOCK_ROWS = 4096
 
 
 def as_dataset(plan: Plan) -> xarray.Dataset:
-    study = plan.study
-    known = _UNITS | {name: field.unit for name, field in study.family.problem.FIELDS.items()}
-    coordinates: dict[str, Any] = {
-        name: _coordinate(name, values, known.get(name, "")) for name, values in study.axes.items()
+    study, outcome = plan.study, plan.table
+    sizes = {name: len(values) for name, values in study.axes.items()}
+    places: dict[str, Any] = {
+        name: coordinates.axis(name, values, study.units[name])
+        for name, values in study.axes.items()
     }
-    coordinates |= {"algorithm": list(study.methods), "sample": np.arange(plan.samples)}
-    shape = [*map(len, study.axes.values()), len(study.methods), plan.samples]
-    value, seconds, status, gap, error = (part.reshape(shape) for part in plan.table)
-    quantity = {
-        "long_name": " or ".join(plan.titles),
-        "units": " or ".join(plan.units),
+    places |= {"algorithm": list(study.methods), "sample": np.arange(plan.samples)}
+    dimensions = tuple(places)
+    shape = (*sizes.values(), len(study.methods), plan.samples)
+    users = outcome.numbers["rates"].shape[-1]
+    labels = coordinates.labels(plan.labels, sizes)
+
+    def either(name: str) -> str:
+        return " or ".join(dict.fromkeys(filter(None, np.ravel(labels[name][1]).tolist())))
+
+    notes = {
+        "value": {"long_name": either("title"), "units": either("unit")},
+        "seconds": {"units": "s"},
+        "sum_rate": {"units": either("rate_unit")},
+        "rates": {"units": either("rate_unit")},
+        "spent": {"units": "W"},
     }
-    reasons, codes = np.unique(error[status == FAILED].astype(str), return_inverse=True)
+    absent = np.full(outcome.status.shape, np.nan)  # a metric, if every sample failed
+    variables: dict[str, Any] = {}
+    for name in (*outcome.numbers, *study.metrics):
+        array = outcome.numbers.get(name, absent)
+        per_user = array.shape[3:]
+        variables[name] = (
+            (*dimensions, "user") if per_user else dimensions,
+            array.reshape(shape + per_user),
+            notes.get(name, {}),
+        )
+    status = outcome.status.reshape(shape)
+    reasons, codes = np.unique(outcome.error[~outcome.solved].astype(str), return_inverse=True)
     reason = np.full(shape, -1, np.int32)
     reason[status == FAILED] = codes
-    dimensions = tuple(coordinates)
-    variables = {
-        "value": (dimensions, value, quantity),
-        "seconds": (dimensions, seconds, {"units": "s"}),
-        "status": (dimensions, status, {"codes": json.dumps(STATUS_NAMES)}),
-        "gap": (dimensions, gap),
-        "error": (dimensions, reason, {"messages": json.dumps(reasons.tolist())}),
+    variables["status"] = dimensions, status, {"codes": json.dumps(STATUS_NAMES)}
+    variables["error"] = dimensions, reason, {"messages": json.dumps(reasons.tolist())}
+    record = {
+        "seed": study.seed,
+        "reference": study.reference,
+        "has_floors": int(any(each.has_floors for each in plan.labels.values())),
+        "settings": json.dumps(_settings(study), default=repr),
     }
-    methods = {
-        label: {"name": method.name, **method.options()} for label, method in study.methods.items()
-    }
-    settings = {
+    places |= {"user": np.arange(users), **labels}
+    return _completed(xarray.Dataset(variables, places, stamp("sweep", SWEEP_FORMAT) | record))
+
+
+def _settings(study: Study) -> dict[str, Any]:
+    """Functions go by their names, so that opening the results runs no code."""
+    fixed = dict(study.fixed)
+    scenario = short_name(study.scenario) if callable(study.scenario) else study.scenario
+    return {
         "kind": study.family.name,
-        "scenario": Path(study.scenario).name,
-        "fixed": study.fixed,
-        "methods": methods,
+        "scenario": scenario or Path(fixed.pop("file", "files")).name,
+        "fixed": fixed,
+        "methods": {
+            label: {"name": each.name, **each.options()} for label, each in study.methods.items()
+        },
+        "metrics": {name: short_name(function) for name, function in study.metrics.items()},
     }
-    notes = {"seed": study.seed, "settings": json.dumps(settings, default=repr)}
-    return _with_means(xarray.Dataset(variables, coordinates, stamp("sweep", SWEEP_FORMAT) | notes))
 
 
-def _with_means(results: xarray.Dataset) -> xarray.Dataset:
-    value = results["value"]
-    values = summary.comparable(value.values, results["status"].values)
+def _completed(results: xarray.Dataset) -> xarray.Dataset:
+    """With all that follows from the samples' values and statuses."""
+    value, status = results["value"], results["status"].values
+    methods = results["algorithm"].values.tolist()
+    reference = results.attrs.setdefault("reference", methods[0])
+    values = summary.comparable(value.values, status)
+    differences = values - values[..., [methods.index(reference)], :]
+    feasible = summary.feasible(status)
+    over, unit = value.dims[:-1], {"units": value.attrs["units"]}
     return results.assign(
-        mean=(value.dims[:-1], means(values), value.attrs),
-        half_width=(value.dims[:-1], half_widths(values), {"units": value.attrs["units"]}),
+        feasible=(value.dims, feasible),
+        feasible_share=(over, means(np.where(status == FAILED, np.nan, feasible))),
+        mean=(over, means(values), value.attrs),
+        half_width=(over, half_widths(values), unit),
+        difference=(over, means(differences), unit),
+        difference_half_width=(over, half_widths(differences), unit),
     )
 
 
 def _write_samples(results: xarray.Dataset, path: Path) -> None:
     dimensions = [str(name) for name in results["value"].dims]
-    messages = [*json.loads(results["error"].attrs["messages"]), ""]
+    messages = np.array([*json.loads(results["error"].attrs["messages"]), ""], object)
+    names = np.array([STATUS_NAMES[code] for code in range(FAILED, max(STATUS_NAMES) + 1)], object)
+    columns: dict[str, Array] = {
+        "value": results["value"].values.ravel(),
+        "seconds": results["seconds"].values.ravel(),
+        "status": names[results["status"].values.ravel() - FAILED],
+        "error": messages[results["error"].values.ravel()],
+        "gap": results["gap"].values.ravel(),
+        "feasible": results["feasible"].values.ravel().astype(np.int8),
+    }
+    count = results["value"].size
+    for name in ("sum_rate", "spent", *json.loads(results.attrs["settings"])["metrics"], "rates"):
+        if "user" in results[name].dims:
+            by_user = results[name].values.reshape(count, results.sizes["user"]).T
+            columns |= {f"{name}_{user}": column for user, column in enumerate(by_user)}
+        else:
+            columns[name] = results[name].values.ravel()
     labels = itertools.product(*(results[name].values.tolist() for name in dimensions))
-    names = ["value", "seconds", "status", "error", "gap"]
-    cells = zip(labels, *(results[name].values.flat for name in names), strict=True)
-    rows = (
-        [
-            *label,
-            None if status == FAILED else float(value),
-            float(seconds),
-            STATUS_NAMES[status],
-            messages[error],
-            None if math.isnan(gap) else float(gap),
-        ]
-        for label, value, seconds, status, error, gap in cells
+    cells = itertools.chain.from_iterable(
+        zip(*(_cells(each[low : low + _BLOCK_ROWS]) for each in columns.values()), strict=True)
+        for low in range(0, count, _BLOCK_ROWS)
     )
-    write_rows(path, [*dimensions, *names], rows)
+    rows = (label + row for label, row in zip(labels, cells, strict=True))
+    write_rows(path, [*dimensions, *columns], rows)
 
 
-def _write_means(results: xarray.Dataset, path: Path) -> None:
-    unit = results["value"].attrs["units"]
-    header = [*next(table.rows(results)).columns(), "unit"]
-    write_rows(path, header, ([*row.columns().values(), unit] for row in table.rows(results)))
+def _cells(column: Array) -> list[Any]:
+    """Empty for NaN."""
+    if column.dtype.kind != "f":
+        return column.tolist()
+    cells = column.astype(object)
+    cells[np.isnan(column)] = None
+    return cells.tolist()
 
 
-def write(results: xarray.Dataset, folder: Path, figures: bool) -> None:
+def write(results: xarray.Dataset, folder: Path) -> None:
     with replacing(folder / "results.nc") as temporary:
         temporary.write_bytes(results.to_netcdf(engine="h5netcdf"))
     _write_samples(results, folder / "results.csv")
-    _write_means(results, folder / "means.csv")
-    drawn = set()
-    if figures:
-        for name, part, x in _figures(results):
-            save_both(sweep(part, x), folder / name)
-            drawn.add(name)
-    for path in folder.iterdir():  # figures of an earlier study would now mislead
-        if re.fullmatch(r"value(-vs-\w+(-\d+)?)?\.(pdf|png)", path.name) and path.stem not in drawn:
-            path.unlink()
-
-
-def _figures(results: xarray.Dataset) -> Iterator[tuple[str, xarray.Dataset, str | None]]:
-    """The name, data and x axis of each figure: one against each axis that varies."""
-    varying = sorted(
-        (name for name in axes_of(results) if results.sizes[name] > 1),
-        key=results.sizes.__getitem__,
-    )
-    points = math.prod(results.sizes[name] for name in varying)
-    if not varying:
-        yield "value", results.squeeze(axes_of(results)), None
-    for x in varying:
-        panels = points // results.sizes[x]
-        if panels <= MOST_PANELS:
-            yield f"value-vs-{x}", results, x
-        elif x == varying[-1] and panels // results.sizes[varying[-2]] <= MOST_PANELS:
-            for page in range(min(results.sizes[varying[-2]], _MOST_PAGES)):
-                yield f"value-vs-{x}-{page + 1}", results.isel({varying[-2]: [page]}), x
+    rows = table.as_columns(list(table.rows(results)))
+    write_rows(folder / "means.csv", list(rows[0]), (list(row.values()) for row in rows))
+    plots.table(results, folder / "means.tex")
 
 
 def read(path: str | os.PathLike[str]) -> xarray.Dataset:
@@ -161,11 +165,13 @@ def read(path: str | os.PathLike[str]) -> xarray.Dataset:
     if results.attrs.get("format") != "bitjoule-sweep":
         raise InputError(f"{path} holds no sweep. Give the folder that a sweep wrote.")
     check_version(path, results.attrs)
-    return _from_format_1(results) if results.attrs["format_version"] == 1 else results
+    if results.attrs["format_version"] == 1:
+        results = _from_format_1(results)
+    return results if "difference" in results else _completed(results)
 
 
 def _from_format_1(results: xarray.Dataset) -> xarray.Dataset:
-    """It named the methods' dimension `method`, and held neither gaps nor means."""
+    """It named the methods' dimension `method`, and held no gaps."""
     results = results.rename(method="algorithm")
     value = results["value"]
     fixed = json.loads(results.attrs["settings"])["fixed"]
@@ -174,4 +180,4 @@ def _from_format_1(results: xarray.Dataset) -> xarray.Dataset:
         value.attrs["long_name"] = "Weighted sum rate"
     results["gap"] = value.dims, np.full(value.shape, np.nan)
     results.attrs["format_version"] = SWEEP_FORMAT
-    return _with_means(results)
+    return results

@@ -1,6 +1,6 @@
-"""Whether the stored values of a user's method are still those that it gives.
+"""Whether the stored values that rest on users' code are still those that it gives.
 
-Its code is in the chunks' keys. What it reads as it runs can only be checked on the workers.
+The code is in the chunks' keys. What it reads as it runs can only be checked on the workers.
 """
 
 import dataclasses
@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bitjoule.core.attempts import takes_one_sample
+from bitjoule.core.method import Method
 from bitjoule.fields import Array
 from bitjoule.studies import inputs
-from bitjoule.studies.chunks import Chunk, compute
+from bitjoule.studies.chunks import compute
 from bitjoule.studies.cluster import Cluster
 from bitjoule.studies.dispatch import run_each, run_one
+from bitjoule.studies.outcomes import Chunk, Outcome
 from bitjoule.studies.plan import Cell, Plan, Task
 
 _ROUNDING = 1e-9  # processors differ in the last digits
@@ -33,15 +35,30 @@ class Evidence:
     probes: dict[int, Probe] = dataclasses.field(default_factory=dict)  # one for each point
 
     def add(self, cell: Cell, samples: range, chunk: Chunk) -> None:
-        self.files.update(chunk.files.items())
-        if cell.point in self.probes:
+        self.files.update(chunk.files)
+        if cell.point.number in self.probes:
             return
         part = slice(None)  # a method that takes batches gets the very same one again
-        if takes_one_sample(cell.method):
+        if _alike_alone(cell):
             solved = np.flatnonzero(chunk.outcome.solved)
-            chosen = int(solved[cell.point % len(solved)])
+            chosen = int(solved[cell.point.number % len(solved)])
             part = slice(chosen, chosen + 1)
-        self.probes[cell.point] = Probe(Task(cell, samples[part]), chunk.outcome.value[part])
+        values = _values(chunk.outcome[part])
+        self.probes[cell.point.number] = Probe(Task((cell,), samples[part]), values)
+
+
+def _alike_alone(cell: Cell) -> bool:
+    """Whether a sample is sure to get the same answer outside its chunk."""
+    if isinstance(cell.method, Method) and cell.parcel.is_users:
+        return takes_one_sample(cell.method)
+    return not cell.method.pooled
+
+
+def _values(outcome: Outcome) -> Array:
+    """(S, numbers): the value, and the sum over users of each other number but the time."""
+    names = sorted(outcome.numbers.keys() - {"value", "seconds", "gap"})
+    others = (np.nansum(np.column_stack([outcome.numbers[name]]), 1) for name in names)
+    return np.where(outcome.solved[:, None], np.column_stack([outcome.value, *others]), np.nan)
 
 
 def still_holds(evidence: Evidence, plan: Plan, cluster: Cluster) -> bool:
@@ -52,10 +69,10 @@ def still_holds(evidence: Evidence, plan: Plan, cluster: Cluster) -> bool:
             return False
 
     def recomputed(probes: list[Probe]) -> list[tuple[Probe, Array]]:
-        chunks = run_each(cluster, compute, probes, lambda probe: plan.arguments(probe.task))
+        results = run_each(cluster, compute, probes, lambda probe: plan.arguments(probe.task))
         return [
-            (probe, chunk.outcome.value if chunk else np.full(len(probe.values), np.nan))
-            for probe, chunk in chunks
+            (probe, _values(chunks[0].outcome) if chunks else np.full_like(probe.values, np.nan))
+            for probe, chunks in results
         ]
 
     differing = [
@@ -72,4 +89,6 @@ def still_holds(evidence: Evidence, plan: Plan, cluster: Cluster) -> bool:
 
 def _repeats(earlier: Array, later: Array) -> bool:
     solved = np.isfinite(earlier)
-    return np.allclose(later[solved], earlier[solved], rtol=_ROUNDING, atol=0)
+    return later.shape == earlier.shape and np.allclose(
+        later[solved], earlier[solved], rtol=_ROUNDING, atol=0
+    )

@@ -10,6 +10,7 @@ from bitjoule.core.solving import Progress
 from bitjoule.core.threads import core_count
 from bitjoule.fields import whole_number
 from bitjoule.studies import cluster as clusters
+from bitjoule.studies.figures import write as write_figures
 from bitjoule.studies.filling import Filling
 from bitjoule.studies.folder import SWEEP_FORMAT, claimed
 from bitjoule.studies.plan import Plan
@@ -23,6 +24,7 @@ def sweep(
     study: str | os.PathLike[str] | Mapping[str, Any],
     output: str | os.PathLike[str] | None = None,
     *,
+    samples: int | None = None,
     scheduler: Any = None,
     workers: int | None = None,
     figures: bool = True,
@@ -30,26 +32,25 @@ def sweep(
 ) -> "xarray.Dataset":
     """Run methods over a grid of parameters, on the same channels.
 
-    Returns `value`, `seconds`, `status`, `gap` and `error` over the axes, `algorithm` and `sample`.
-    `mean` and `half_width` are over the samples that every method solved.
+    Returns `value`, `rates`, `sum_rate`, `spent`, `feasible`, any metrics, `seconds`, `status`,
+    `gap` and `error` over the axes, `algorithm` and `sample`. `mean`, and `difference` from the
+    reference method, are over the samples that every method solved.
 
     Args:
-        study: A TOML file, or the same as a dict, in which methods may be objects and functions.
+        study: A TOML file, or the same as a dict, which may hold objects and functions.
         output: A folder for the results, the figures and every finished chunk. Running again
             computes only what is missing, failed or outdated. Without it nothing is stored.
+        samples: In place of the study's, for a quick look.
         scheduler: The address of a Dask scheduler, or a cluster object. By default a cluster of
             `workers` processes, one for each core, runs on this machine.
     """
-    plan = Plan(read_study(study))
+    plan = Plan(read_study(study, samples))
     workers = core_count() if workers is None else whole_number("workers", workers, 1, 1024)
     owning = contextlib.nullcontext() if output is None else claimed(output, "sweep", SWEEP_FORMAT)
     with owning as folder:
         filling = Filling(plan, folder, progress)
-        if tasks := filling.most_tasks():
-            if scheduler is None:
-                starting = clusters.local(min(workers, tasks))
-            else:
-                starting = clusters.existing(scheduler)
+        if needed := filling.workers_needed(workers):
+            starting = clusters.local(needed) if scheduler is None else clusters.existing(scheduler)
             with starting as cluster:
                 # Slow to import, and the workers are still starting.
                 importlib.import_module("bitjoule.studies.results")
@@ -59,7 +60,8 @@ def sweep(
         dataset = results.as_dataset(plan)
         dataset.attrs |= {"reused": filling.reused, "outdated": filling.outdated}
         if folder:
-            results.write(dataset, folder, figures)
+            results.write(dataset, folder)
+            write_figures(dataset, folder, plan.study.figures, plan.study.style, figures)
     return dataset
 
 

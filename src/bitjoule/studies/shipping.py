@@ -1,11 +1,11 @@
-"""Packing a method for workers, and telling when its code or settings have changed."""
+"""Packing methods and users' functions for workers, and telling when they have changed."""
 
 import contextlib
 import dis
 import hashlib
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
@@ -13,13 +13,15 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from bitjoule.core.method import Function, Method
+from bitjoule.core.own_parts import short_name
 from bitjoule.core.user_code import is_users, is_users_path
 from bitjoule.errors import InputError
 from bitjoule.studies import modules
+from bitjoule.studies.study import Default
 
 
 class Parcel(NamedTuple):
-    """A method as it travels."""
+    """A method, or a task's other work, as it travels."""
 
     pickled: bytes
     sources: dict[str, modules.Source]
@@ -78,36 +80,60 @@ def _imported_by(code: CodeType) -> Iterator[str]:
             yield f"{module}.{instruction.argval}"
 
 
+class Code(NamedTuple):
+    """A user's function or method."""
+
+    home: str  # its module's name
+    sources: dict[str, modules.Source]  # of the modules to send with it
+    digest: str  # of all that, and of the globals that it uses
+
+
+def _home(value: Any) -> str:
+    code = value.function if isinstance(value, Function) else value
+    return str(getattr(getattr(code, "func", code), "__module__", ""))
+
+
 @contextlib.contextmanager
-def _by_value(method: Method) -> Iterator[None]:
+def _by_value(homes: Iterable[str]) -> Iterator[None]:
     """A user's function or class travels with the present values of the globals that it uses."""
-    code = method.function if isinstance(method, Function) else type(method)
-    name = getattr(getattr(code, "func", code), "__module__", "")
-    path = getattr(sys.modules.get(name), "__file__", None)
     with contextlib.ExitStack() as stack:
-        if path and is_users_path(path) and name not in cloudpickle.list_registry_pickle_by_value():
-            cloudpickle.register_pickle_by_value(sys.modules[name])
-            stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        for name in set(homes) - cloudpickle.list_registry_pickle_by_value():
+            path = getattr(sys.modules.get(name), "__file__", None)
+            if path and is_users_path(path):
+                cloudpickle.register_pickle_by_value(sys.modules[name])
+                stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
         yield
 
 
-def pack(method: Method, run: str) -> tuple[Parcel, Any]:
-    """The method for workers, and what its stored results are filed under."""
-    if not is_users(method):
-        return Parcel(dumps(method), {}, run, False), method.identity()
+def survey(value: Any) -> Code:
     surveyed = io.BytesIO()
-    survey = _Survey(surveyed)
+    pickler = _Survey(surveyed)
     try:
-        with _by_value(method):
-            pickled = dumps(method)
-            survey.dump(method)
+        with _by_value([_home(value)]):
+            pickler.dump(value)
     except Exception as error:
+        name = value.name if isinstance(value, Method) else short_name(value)
         raise InputError(
-            f"Cannot send {method.name!r} to the workers ({error}). "
+            f"Cannot send {name!r} to the workers ({error}). "
             "Create such objects inside the function."
         ) from None
-    sources = modules.with_imports(survey.modules)
+    sources = modules.with_imports(pickler.modules)
     digest = hashlib.sha256(surveyed.getvalue())
     for name in sorted(sources):
         digest.update(f"\0{name}\0{sources[name].text}".encode())
-    return Parcel(pickled, modules.sendable(sources), run, True), digest.hexdigest()
+    return Code(_home(value), modules.sendable(sources), digest.hexdigest())
+
+
+def parcel_of(value: Any, within: Sequence[Code], run: str) -> Parcel:
+    """`within` is all of the users' code that the value holds."""
+    sources = {name: source for code in within for name, source in code.sources.items()}
+    with _by_value(code.home for code in within):
+        return Parcel(dumps(value), sources, run, bool(within))
+
+
+def pack(method: Method | Default, run: str) -> tuple[Parcel, Any]:
+    """The method for workers, and what its stored results are filed under."""
+    if isinstance(method, Default) or not is_users(method):
+        return parcel_of(method, [], run), method.identity()
+    code = survey(method)
+    return parcel_of(method, [code], run), code.digest

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from bitjoule.core import summary
+from bitjoule.core.estimates import IN_DECIBELS, Estimate, estimates
+from bitjoule.plots import quantities
 
 if TYPE_CHECKING:
     import xarray
@@ -15,30 +17,40 @@ if TYPE_CHECKING:
 class Row(NamedTuple):
     point: dict[str, Any]
     algorithm: str
-    mean: float | None
-    half_width: float | None
+    estimate: Estimate
+    unit: str
     left_out: int  # of the mean
     tally: summary.Tally
 
-    def columns(self) -> dict[str, Any]:
-        """For CSV and JSON."""
-        own = {name: getattr(self, name) for name in self._fields[1:-1]}
-        return self.point | own | self.tally.columns()
+    def columns(self, decibels: bool) -> dict[str, Any]:
+        """For CSV and JSON. A key of the study keeps its column where one of ours has its name."""
+        numbers = self.estimate._asdict()
+        shown = {name: numbers[name] for name in numbers if decibels or name not in IN_DECIBELS}
+        counts = {"left_out": self.left_out, **self.tally.columns()}
+        own = {"algorithm": self.algorithm, **shown, **counts, "unit": self.unit}
+        return self.point | own | self.point
 
 
 def rows(results: "xarray.Dataset") -> Iterator[Row]:
-    axes = [str(name) for name in results["value"].dims[:-2]]
-    labels = itertools.product(*(results[name].values.tolist() for name in (*axes, "algorithm")))
-    status, gaps, means, widths = (
-        results[name].values for name in ("status", "gap", "mean", "half_width")
-    )
-    counts = summary.counted(status).sum(-1)
-    for (*point, algorithm), at in zip(labels, np.ndindex(means.shape), strict=True):
-        yield Row(
-            dict(zip(axes, point, strict=True)),
-            algorithm,
-            float(means[at]) if counts[at] else None,
-            float(widths[at]) if counts[at] > 1 else None,
-            status.shape[-1] - int(counts[at]),
-            summary.Tally.of(status[at], gaps[at]),
-        )
+    value = quantities.read(results, "value")
+    names = [axis.name for axis in value.axes]
+    points = itertools.product(*(results[name].values.tolist() for name in names))
+    reference = value.values[..., [value.methods.index(results.attrs["reference"])], :]
+    found = estimates(value.values, reference, (value.units == "W")[..., None, None])
+    left_out = np.isnan(value.values).sum(-1)
+    for point, place in zip(points, np.ndindex(value.units.shape), strict=True):
+        for column, algorithm in enumerate(value.methods):
+            at = (*place, column)
+            yield Row(
+                point=dict(zip(names, point, strict=True)),
+                algorithm=algorithm,
+                estimate=next(found),
+                unit=str(value.units[place]),
+                left_out=int(left_out[at]),
+                tally=summary.Tally.of(value.status[at], value.gaps[at]),
+            )
+
+
+def as_columns(every: list[Row]) -> list[dict[str, Any]]:
+    decibels = any(row.unit == "W" for row in every)
+    return [row.columns(decibels) for row in every]
