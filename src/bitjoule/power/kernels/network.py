@@ -220,7 +220,9 @@ def value(net: Network, power: int) -> float:
         return earned
     if net.objective == GEE:
         return earned / consumed
-    return least if net.objective == WMEE else math.nan
+    if net.objective == WMEE:
+        return least if least < math.inf else 0.0
+    return math.nan
 
 
 @inline

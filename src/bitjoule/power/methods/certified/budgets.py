@@ -6,9 +6,9 @@ answer on every machine. The seconds here are nominal: they only turn into count
 
 DEFAULT_TOL = 1e-6
 MOST_CERTIFIED = 20  # links. Up to here a search that is nearly done gets more than the usual.
-USUAL_SECONDS = 2.0
+USUAL_SECONDS = 1.5
 NEARLY_DONE = 0.1  # the gap under which it does
-EXTENSION = 5.0  # times the usual budget
+EXTENSION = 6.0  # times the usual budget
 SLICE_SECONDS = 0.005  # between looks at the clock and at the clusters
 CALL_SECONDS = 3e-4  # to set up a cluster and call a kernel
 POOL_BYTES = 2**26  # of waiting boxes, for each thread

@@ -34,7 +34,7 @@ class Global(Method):
             bound still holds, and `certified` is false. Without a search it counts Newton steps.
         seconds: The time that the search may take for one sample, which makes the answer depend
             on the machine. With neither budget, a sample gets a fixed amount of work that takes
-            about 2 s, and up to five times that if it has up to 20 links and is nearly done.
+            about 2 s, and six times that if it has up to 20 links and is nearly done.
     """
 
     name: ClassVar[str] = "global"
