@@ -71,7 +71,8 @@ def test_the_relaxation_bounds_what_any_phases_leave_to_spare(evenly):
     own, other = paths[[0, 1], [0, 1]], paths[[0, 1], [1, 0]]
     signals = abs(own @ now) ** 2
     sinr = signals / (1 + abs(other @ now) ** 2)
-    matrix = relax(paths, sinr, now, evenly)
+    matrix, solved = relax(paths, sinr, now, evenly)
+    assert solved
     assert matrix.diagonal() == pytest.approx(1, abs=1e-3)
 
     def score(matrices):
@@ -84,6 +85,15 @@ def test_the_relaxation_bounds_what_any_phases_leave_to_spare(evenly):
     drawn = np.exp(2j * np.pi * rng.random((50_000, 4)))
     best = score(drawn[:, :, None] * drawn[:, None].conj()).max()
     assert best < score(matrix[None]).item() < 1.1 * best
+
+
+def test_a_high_sinr_converges_where_plain_rounds_crawl():
+    problem = bj.ris.Problem(**channels(8, None, 2, 4, 2), min_sinr="30dB", **LEAST)
+    usual = bj.ris.solve(problem, "sdr", history=True)
+    plain = bj.ris.solve(problem, bj.ris.SDR(iterations=len(usual.history), extrapolate=False))
+    assert usual.converged
+    assert plain.status == bj.Status.BUDGET
+    assert usual.value < 0.8 * plain.value
 
 
 def test_a_cascade_of_one_bit_elements_reaches_the_best_setting():
@@ -117,7 +127,7 @@ def test_floors_out_of_reach_give_a_finite_answer(goal):
 def test_what_it_cannot_do_is_refused_by_name(monkeypatch):
     with pytest.raises(bj.InputError, match=r"sdr.*sum-rate"):
         bj.ris.solve(bj.ris.rician(samples=1), "sdr")
-    with pytest.raises(bj.InputError, match="limit of 256"):
+    with pytest.raises(bj.InputError, match="limit of 128"):
         bj.ris.solve(bj.ris.rician(samples=1, elements=300, objective="max-min"), "sdr")
     monkeypatch.setitem(sys.modules, "cvxpy", None)
     with pytest.raises(bj.InputError, match="pip install cvxpy"):

@@ -15,7 +15,7 @@ from bitjoule.ris.fitting import within_budgets
 from bitjoule.ris.problem import Problem
 
 _OBJECTIVES = ("least-power", "max-min")
-_MOST_ELEMENTS = 256
+_MOST_ELEMENTS = 128
 _MOST_DRAWS = 100_000
 
 
@@ -32,6 +32,8 @@ class SDR(Method):
         iterations: The most rounds.
         tol: It has converged when a round gains less than this, relatively.
         draws: Of the randomisation, in each round.
+        extrapolate: After each round, go on along its move while that gains. The paper's plain
+            rounds grow in number with the SINR.
     """
 
     name: ClassVar[str] = "sdr"
@@ -40,9 +42,10 @@ class SDR(Method):
     )
     threaded: ClassVar[bool] = False  # CVXPY keeps global state
 
-    iterations: int = option(300, 1, 100_000)
+    iterations: int = option(1000, 1, 100_000)
     tol: float = option(1e-4, 0, 0.1)
     draws: int = option(1000, 1, _MOST_DRAWS)
+    extrapolate: bool = option(True)
 
     def ignores(self, problem: Problem) -> Set[str]:
         return {*problem.demands(), problem.goal.name} - self.honours
@@ -82,11 +85,13 @@ class SDR(Method):
         movable = problem.elements and best.targets.sinr.any()
         status = Status.BUDGET if movable else Status.CONVERGED
         while status == Status.BUDGET and len(visited) <= self.iterations and not run.stop[0]:
-            before, proposals = best, list(sample.proposals(best, rng, self.draws))
-            best = max([best, *proposals], key=lambda each: (each.targets.met, each.targets.merit))
+            best, solved = sample.relaxed(best, rng, self.draws)
+            if self.extrapolate:
+                for behind in reversed(visited[-2:]):  # over two rounds, their zigzag cancels
+                    best = sample.extrapolated(behind, best)
+            if best.targets.gain_over(visited[-1].targets) <= self.tol:
+                status = Status.CONVERGED if solved else Status.DIVERGED
             visited.append(best)
-            if best.targets.gain_over(before.targets) <= self.tol:
-                status = Status.CONVERGED if proposals else Status.DIVERGED
         precoders = np.array([each.precoder for each in visited]) * np.sqrt(problem.unit_power())
         design = within_budgets(
             problem.design(precoders, np.array([each.phases for each in visited]))

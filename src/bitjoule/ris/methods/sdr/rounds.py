@@ -1,6 +1,5 @@
 """Turns between the exact precoder and the relaxed phases, for one sample."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,9 @@ class Point(NamedTuple):
     phases: Array
     precoder: Array  # in units of the problem's `unit_power`
     targets: Targets
+
+    def rank(self) -> tuple[bool, float]:
+        return self.targets.met, self.targets.merit
 
 
 class Sample:
@@ -39,20 +41,26 @@ class Sample:
         past = self.direct @ precoder[:, served]
         return np.concatenate([through, past[..., None]], -1)[served]
 
-    def proposals(self, point: Point, rng: np.random.Generator, draws: int) -> Iterator[Point]:
-        """The best points that the relaxation at `point` leads to. None if it has no solution."""
+    def relaxed(self, point: Point, rng: np.random.Generator, draws: int) -> tuple[Point, bool]:
+        """The best of `point` and the draws from its relaxation, and whether that was solved."""
         served = np.flatnonzero(point.targets.sinr > 0)
         paths, sinr = self._paths(point.precoder, served), point.targets.sinr[served]
         evenly = self.is_max_min or not point.targets.met
-        matrix = relax(paths, sinr, _extended(point.phases), evenly)
-        if matrix is None:
-            return
+        matrix, solved = relax(paths, sinr, _extended(point.phases), evenly)
         drawn, levels = randomise(matrix, rng, draws), self.problem.levels()
         if levels is not None:  # or the draws from a V of rank 1 would all round alike
             drawn[1:] += rng.uniform(-np.pi, np.pi, (draws, 1)) / len(levels)
         candidates = np.unique(self.problem.snap(drawn), axis=0)
         order = np.argsort(-margins(paths, sinr, _extended(candidates)))
-        yield from map(self.point, candidates[order[:_FINALISTS]])
+        finalists = map(self.point, candidates[order[:_FINALISTS]])
+        return max([point, *finalists], key=Point.rank), solved
+
+    def extrapolated(self, behind: Point, point: Point) -> Point:
+        """Go on along the move from `behind`, in strides that double for as long as they gain."""
+        move = np.angle(np.exp(1j * (point.phases - behind.phases)))
+        while (ahead := self.point(self.problem.snap(point.phases + move))).rank() > point.rank():
+            point, move = ahead, 2 * move
+        return point
 
 
 def _extended(phases: Array) -> Array:
