@@ -86,3 +86,9 @@ def test_it_learns_uneven_networks_with_self_interference(objective):
     best = np.max([others.score(others.p_max * each)["value"] for each in grid], 0)
     assert bj.power.solve(others, policy).value.mean() > 0.99 * best.mean()
     assert bj.power.solve(others, "selfish").value.mean() < 0.98 * best.mean()
+
+
+def test_a_collapse_in_training_is_undone():
+    problem = bj.power.multicell(samples=1000)
+    report = bj.power.train("gnn", problem, epochs=25, layers=3, rate=0.5).report
+    assert report.history["validation_share"][-1] > 0.98

@@ -1,6 +1,7 @@
 """The learner that uses Adam. Importing this loads JAX."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from bitjoule.power.methods.policies.kinds.descent import Descent
 
 _STRETCH_GAINS = 2**22  # in all the batches of one call
+_PROBE = 256  # samples on which a setback shows
 
 
 class AdamLearner:
@@ -34,12 +36,16 @@ class AdamLearner:
         steps = lesson.steps
         schedule = optax.warmup_cosine_decay_schedule(0, kind.rate, steps // 25 + 1, steps + 2)
         optimiser = optax.chain(
-            optax.zero_nans(), optax.clip_by_global_norm(1), optax.adam(schedule)
+            optax.zero_nans(),
+            optax.clip_by_global_norm(kind.largest_gradient),
+            optax.adam(schedule),
         )
         loss = functools.partial(kind.loss, jnp, lesson.goal)
         self._adam = optimiser.init(self._parameters)
         self._loss = jax.jit(loss)
         self._run = jax.jit(functools.partial(_run, loss, optimiser))
+        self._damping = 1.0  # of the rate
+        self._least_cost = math.inf if kind.setback is None else self._probed_cost()
 
     def _selfish_value(self, data: Data) -> float:
         design = LinksDesign(np, data.links, np.ones_like(data.links.own))
@@ -57,10 +63,24 @@ class AdamLearner:
         chosen = np.resize(batches, self.stretch * batches.shape[1])  # one shape compiles once
         data = jax.tree.map(lambda part: part[chosen], self._lesson.data)
         data, selfish_value = self._scaled(self._kind.varied(data, self._lesson, self._rng))
+        before = self._parameters, self._adam
         self._parameters, self._adam, costs = self._run(
-            self._parameters, self._adam, data, selfish_value, orders, len(batches)
+            *before, data, selfish_value, orders, len(batches), self._damping
         )
+        if self._collapsed():
+            self._parameters, self._adam = before
+            self._damping /= 2
         return np.asarray(costs, float)[: len(batches)]
+
+    def _probed_cost(self) -> float:
+        return self.cost(jax.tree.map(lambda part: part[:_PROBE], self._lesson.data))
+
+    def _collapsed(self) -> bool:
+        if self._kind.setback is None:
+            return False
+        cost = self._probed_cost()
+        self._least_cost = min(self._least_cost, cost)
+        return not cost <= self._least_cost + self._kind.setback * abs(self._least_cost)
 
     @full_precision()
     def cost(self, data: Data) -> float:
@@ -86,6 +106,7 @@ def _run(
     selfish_value: Any,
     orders: Any,
     count: Any,
+    damping: Any,
 ) -> tuple[Any, Any, Any]:
     """The first `count` steps of a stretch."""
     stretch = len(orders)
@@ -96,6 +117,7 @@ def _run(
         batch = batch._replace(selfish_value=selfish_value)
         cost, gradient = jax.value_and_grad(loss)(parameters, batch, orders[i])
         updates, adam = optimiser.update(gradient, adam)
+        updates = jax.tree.map(lambda update: damping * update, updates)
         return optax.apply_updates(parameters, updates), adam, costs.at[i].set(cost)
 
     return jax.lax.fori_loop(0, count, step, (parameters, adam, jnp.zeros(stretch, jnp.float32)))

@@ -17,6 +17,8 @@ class Descent(Kind):
     """`rate` is Adam's at its peak. Parameters are trees of arrays."""
 
     cost_name: ClassVar[str]
+    largest_gradient: ClassVar[float] = 1  # its norm is clipped to this
+    setback: ClassVar[float | None] = None  # a relative loss that is undone, as a sign of collapse
 
     rate: float = option(3e-3, 1e-12, 10)
 

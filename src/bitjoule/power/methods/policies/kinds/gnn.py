@@ -1,9 +1,9 @@
 """A graph network, which serves any number of links in any order.
 
-Each link has a state, whose first entry θ sets its power: the share sin⁴θ of its cap. That reaches
-both 0 and 1 without saturating, and is fine enough near 0 for powers decades below the cap. Every
-layer works out what the present powers bring about, and adds to each state what a small network
-makes of that and of the neighbours' states.
+Each link has a state, whose first entry θ sets its power: the share sin⁴(θ/2) of its cap. That
+reaches both 0 and 1 without saturating, and is fine enough near 0 for powers decades below the cap.
+Every layer works out what the present powers bring about, and adds to each state what a small
+network makes of that and of the neighbours' states.
 """
 
 import math
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 _SMOOTH = [goal.name for goal in OBJECTIVES if not (isinstance(goal, Least) or goal.less_is_better)]
 _OBSERVATIONS = 12
-_FIRST_ANGLE = 1.0  # half the cap
+_FIRST_ANGLE = 2.0  # half the cap
 # Between these, no product in a layer leaves single precision.
 _FAINTEST = 1e-8
 _LOUDEST = 1e15
@@ -51,6 +51,9 @@ class GNN(Classical, Direct):
     steps: ClassVar[int] = 6000
     honours: ClassVar[frozenset[str]] = frozenset([*_SMOOTH, "self_interference"])
     any_size: ClassVar[bool] = True
+    # A few large steps can throw the angles into a chaos from which no gradient leads back.
+    largest_gradient: ClassVar[float] = 0.003  # below the usual norm, so no batch outweighs others
+    setback: ClassVar[float | None] = 0.05
 
     batch: int = option(64, 1, 10**6)
     rate: float = option(5e-3, 1e-12, 10)
@@ -123,7 +126,7 @@ def _samples_at_once(users: int) -> int:
 
 
 def _power(xp: Any, state: Any) -> Any:
-    return xp.square(xp.square(xp.sin(state[..., 0])))
+    return xp.square(xp.square(xp.sin(state[..., 0] / 2)))
 
 
 def _shares(xp: Any, objective: str, network: neural.Layers, inputs: Any) -> Any:
