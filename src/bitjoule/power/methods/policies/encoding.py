@@ -24,14 +24,14 @@ class View(NamedTuple):
     links: Links
     order: Array
     scale: Array
-    strength: Array  # the own gains, before scaling
+    original: Links  # as the problem has them
 
     def by_falling_gain(self) -> "View":
-        order = np.argsort(-self.strength, 1, kind="stable")
+        order = np.argsort(-self.original.own, 1, kind="stable")
         rows = np.arange(len(order))[:, None]
         links = Links(*(part[rows, order] for part in self.links))
         links = links._replace(cross=np.take_along_axis(links.cross, order[:, None], 2))
-        return View(links, *(part[rows, order] for part in self[1:]))
+        return View(links, order, self.scale[rows, order], self.original)
 
     def by_link(self, shares: Array) -> Array:
         """A network's shares in the problem's order of the links, and 0 for a link that is off."""
@@ -64,7 +64,7 @@ def view(problem: Problem, scale: Array) -> View:
         p_max=links.p_max * links.mu / np.maximum(links.p_circuit, 1e-30),
         mu=links.mu * scale,
     )
-    return View(scaled, np.broadcast_to(np.arange(problem.users), scale.shape), scale, links.own)
+    return View(scaled, np.broadcast_to(np.arange(problem.users), scale.shape), scale, links)
 
 
 def is_uneven(problem: Problem) -> bool:

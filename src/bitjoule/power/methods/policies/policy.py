@@ -181,7 +181,7 @@ class Policy(Method):
     def __call__(self, problem: Problem, run: Run) -> Answer:
         view, inputs = self._inputs(problem)
         variables = (view.powers(self.outputs(inputs, run.seed, problem.first)),)
-        unfamiliar = out_of_range(problem, self.ranges, self.users)
+        unfamiliar = out_of_range(problem, view.original, self.ranges, self.users)
         status = np.where(unfamiliar, Status.OUT_OF_RANGE, Status.CONVERGED)
         if self.polish:
             return _POLISH(problem, run._replace(start=variables))._replace(status=status)

@@ -9,15 +9,16 @@ import numpy as np
 
 from bitjoule.fields import Array
 from bitjoule.power.methods.policies.encoding import log10, log_relative
+from bitjoule.power.model import Links
 from bitjoule.power.problem import Problem
 
 OWN, LOUDEST, LIMIT, CONSUMPTION, WEIGHT, SELF_INTERFERENCE, MEAN_OWN, MEAN_INTERFERER = range(8)
 MARGINS = np.array([1.0, 1.0, 0.5, 0.3, 0.3, 1.0, 0.5, 0.5])  # in decades
 
 
-def _traits(problem: Problem) -> tuple[Array, Array]:
+def _traits(problem: Problem, links: Links) -> tuple[Array, Array]:
     """(8, S, L), and which links count: one that stays off is no surprise."""
-    links, live = problem.links(), problem.caps() > 0
+    live = problem.caps() > 0
     own, interferer = log10(links.own), log10(links.cross.max(-1))
     counted = np.maximum(live.sum(1, keepdims=True), 1)
     traits = [
@@ -34,13 +35,13 @@ def _traits(problem: Problem) -> tuple[Array, Array]:
 
 
 def ranges_of(problem: Problem) -> Array:
-    traits, live = _traits(problem)
+    traits, live = _traits(problem, problem.links())
     return np.stack([traits[:, live].min(1), traits[:, live].max(1)], 1)
 
 
-def out_of_range(problem: Problem, ranges: Array, users: int) -> Array:
-    """For each sample, given the `ranges` of a training on `users` links."""
-    traits, live = _traits(problem)
+def out_of_range(problem: Problem, links: Links, ranges: Array, users: int) -> Array:
+    """For each sample, given the problem's `links` and the `ranges` of a training on `users` links."""
+    traits, live = _traits(problem, links)
     middle, reach = ranges.mean(1), (ranges[:, 1] - ranges[:, 0]) / 2
     reach = np.tile(reach[:, None], len(live))
     # A mean of fewer links strays further.
