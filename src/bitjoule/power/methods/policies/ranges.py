@@ -40,7 +40,7 @@ def ranges_of(problem: Problem) -> Array:
 
 
 def out_of_range(problem: Problem, links: Links, ranges: Array, users: int) -> Array:
-    """For each sample, given the problem's `links` and the `ranges` of a training on `users` links."""
+    """For each sample. `ranges` are those of a training on `users` links."""
     traits, live = _traits(problem, links)
     middle, reach = ranges.mean(1), (ranges[:, 1] - ranges[:, 0]) / 2
     reach = np.tile(reach[:, None], len(live))
