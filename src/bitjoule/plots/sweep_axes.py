@@ -1,6 +1,7 @@
 """A sweep's axis as figures and tables show it."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -70,7 +71,7 @@ class Axis:
         text = self.texts[place]
         if (
             self.places is None
-            and text[:1].isalpha()
+            and re.search(r"[^\W\d]{3}", text)
             and text.lower() not in ("none", "true", "false")
         ):
             return text
