@@ -242,3 +242,29 @@ def test_a_study_sets_its_figures_and_those_of_an_earlier_one_go(scheduler, tmp_
 
     assert files([{"file": "a.eps", "x": "p_max", "hue": "links"}]) == {"a.eps", "a.csv"}
     assert files({"plot": "cdf", "file": "b.svg", "select": {"links": 2}}) == {"b.svg", "b.csv"}
+
+
+def test_the_default_method_solves_an_own_objective_and_its_values_are_reused(scheduler, tmp_path):
+    def near(design):
+        return -((design.power - design.extras["target"]) ** 2).sum() - 1
+
+    extras = [{"target": 0.25}, {"target": 0.5}]
+    given = study(["default"], 2, name=network, links=2, objective=near, extras=extras)
+    for reused in (0, 4):
+        results = bj.sweep(given, tmp_path, scheduler=scheduler, figures=False)
+        assert results["spent"].sel(extras=0.25).values == pytest.approx(0.5, rel=1e-3)
+        assert results["mean"].values == pytest.approx(-1)
+        assert results.attrs["reused"] == reused
+    assert not any(".xla" in str(np.load(path)["notes"]) for path in tmp_path.rglob("*.npz"))
+
+
+def test_tables_of_states_are_read_beside_the_study(tmp_path):
+    for name, amplitude in (("a.csv", 1), ("b.csv", 0.5)):
+        (tmp_path / name).write_text(f"amplitude,phase_deg\n{amplitude},0\n1,180\n")
+    (tmp_path / "study.toml").write_text(
+        'kind = "ris"\nmethods = ["default"]\n[scenario]\nname = "geometric"\n'
+        'states = ["a.csv", "b.csv"]\nexponents = [2, 2, 3]\nris_position = [40, 10, 5]'
+    )
+    plan = Plan(read_study(tmp_path / "study.toml"))
+    assert plan.study.axes == {"states": ["a.csv", "b.csv"]}
+    assert plan.study.points[1].parameters["states"] == pytest.approx([0.5, -1])

@@ -13,6 +13,7 @@ from typing import Any
 from bitjoule.core.user_code import is_users_path
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/")
+_COMPILED = (".nbi", ".nbc", ".xla")  # our caches, which come and go without changing a value
 _watchers: dict[int, list[tuple[str, int]]] = {}
 
 
@@ -40,8 +41,12 @@ def watching() -> Iterator[dict[str, str]]:
         del _watchers[id(opened)]
     written = {path for path, flags in opened if flags & (os.O_WRONLY | os.O_RDWR)}
     read = map(_source_of, {path for path, _ in opened} - written)
-    found = digests(path for path in read if not path.startswith(_SYSTEM) and is_users_path(path))
+    found = digests(filter(_is_input, read))
     files.update((path, digest) for path, digest in found.items() if digest)
+
+
+def _is_input(path: str) -> bool:
+    return not (path.startswith(_SYSTEM) or path.endswith(_COMPILED)) and is_users_path(path)
 
 
 def _source_of(path: str) -> str:
