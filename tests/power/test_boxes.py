@@ -45,7 +45,9 @@ def _examine(net, samples, sides, twins, box, rounds, price, surcharge):
             return -np.inf
     upper = np.inf
     for _ in range(3):
-        bound = boxes.upper_bound(net) if sides is None else upper_bound_within(net, sides)
+        bound = (
+            boxes.upper_bound(net) if sides is None else upper_bound_within(net, sides, abs(upper))
+        )
         upper = min(upper, bound)
     return upper - fixed
 
@@ -100,6 +102,7 @@ def check_cuts(objective, seed, size, decades):
     for _ in range(10 if best.upper_bound <= (1 + 1e-6) * value else 0):
         box = box_around(rng, problem, power, 3e-3)
         box[0, problem.weights == 0] = 0  # of its maximisers, the search keeps the least
+        box[0, power < 1e-6 * problem.p_max] = 0  # the exact maximiser may have 0 there
         bound = bound_of(problem, box, 6, price, 1.001 * value - price)
         assert bound >= priced_value(problem, power, price) - 1e3 * slack
 

@@ -61,6 +61,13 @@ def test_floors_are_out_of_reach_exactly_past_the_edge(objective, seed, size, re
         assert (result.rates / problem.min_rate).min() > 1 / reach - 2e-3
 
 
+def test_floors_that_leave_only_a_sliver_do_not_inflate_the_bound():
+    problem, _ = constrained_network(1464, 5, "wsee", (4, 9))
+    alone = problem.replace(gains=np.diag(problem.gains.diagonal()), min_rate=None)
+    rough = bj.power.solve(problem, bj.power.Global(max_boxes=300))
+    assert rough.upper_bound < bj.power.solve(alone).value
+
+
 def test_least_power_solves_the_linear_system():
     gains, leak = np.array([[9, 1, 0.5], [2, 14, 1], [0.3, 1, 6]]), np.array([0.5, 0, 1])
     problem = bj.power.Problem(

@@ -42,6 +42,7 @@ from bitjoule.power.kernels.sides import (
     consumed,
     earns,
     has_mute_link,
+    keep_if_better,
     load_sides,
     merit,
     row_sum,
@@ -99,14 +100,6 @@ def _interference_free_bound(net: Network) -> float:
 
 
 @inline
-def _keep_if_better(net: Network, best: float) -> float:
-    found = merit(net, POWER)
-    if found > best:
-        copy(net, BEST, POWER)
-    return max(found, best)
-
-
-@inline
 def _bisect(
     net: Network, sides: Sides, control: Control, tol: float, max_steps: int, shown: float
 ) -> tuple[float, float]:
@@ -114,7 +107,7 @@ def _bisect(
     copy(net, SAVED, LEAST)
     start_selfishly(net)
     repair(net, POWER)
-    best = _keep_if_better(net, max(merit(net, BEST), 0.0))
+    best = keep_if_better(net, POWER, max(merit(net, BEST), 0.0))
     upper, steps = _interference_free_bound(net), 0
     record(control, shown * best)
     while upper > (1 + 0.9 * tol) * best and steps < max_steps and not stopped(control):
@@ -125,7 +118,7 @@ def _bisect(
             if not _newton_step(net, sides, target):
                 upper = target
                 break
-            best = _keep_if_better(net, best)
+            best = keep_if_better(net, POWER, best)
         if upper > target:
             copy(net, SAVED, POWER)
         record(control, shown * best)

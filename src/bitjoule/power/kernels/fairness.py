@@ -30,7 +30,6 @@ from bitjoule.power.kernels.network import (
 )
 from bitjoule.power.kernels.rows import (
     BANDWIDTH,
-    BEST,
     FLOOR,
     GAIN,
     INTERFERENCE,
@@ -46,8 +45,8 @@ from bitjoule.power.kernels.sides import (
     Sides,
     earns,
     has_mute_link,
+    keep_if_better,
     load_sides,
-    merit,
     rate,
     rate_curve,
     row_sum,
@@ -263,13 +262,10 @@ def _newton_step(net: Network, sides: Sides, inside: Interior, softness: float) 
 
 
 @inline
-def _keep_if_better(net: Network, best: float) -> float:
+def _keep_scaled_up(net: Network, best: float) -> float:
     copy(net, TRIAL, POWER)
     scale_to_the_limits(net, TRIAL)
-    found = merit(net, TRIAL)
-    if found > best:
-        copy(net, BEST, TRIAL)
-    return max(found, best)
+    return keep_if_better(net, TRIAL, best)
 
 
 @inline
@@ -280,7 +276,7 @@ def _follow_path(
     slacks, duals = inside.conditions[_SLACK], inside.conditions[_DUAL]
     copy_row(net.state, POWER, net.parameters, P_MAX)
     pull_inside(net, 0.5)
-    best, upper = _keep_if_better(net, 0.0), math.inf
+    best, upper = _keep_scaled_up(net, 0.0), math.inf
     softness, unit = 0.1 / len(slacks), net.parameters[BANDWIDTH, 0] / math.log(2)
     for step in range(max_steps + 1):
         reached = _barrier(net, inside, POWER, 0.0)
@@ -295,7 +291,7 @@ def _follow_path(
         if upper <= (1 + tol) * best or step == max_steps or stopped(control):
             break
         slope = _newton_step(net, sides, inside, softness)
-        best = _keep_if_better(net, best)
+        best = _keep_scaled_up(net, best)
         if slope < softness:
             softness = max(0.1 * softness, 0.01 * tol / len(slacks))
     return best, upper

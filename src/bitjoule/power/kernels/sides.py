@@ -24,6 +24,7 @@ from bitjoule.power.kernels.network import (
     WSEE,
     Network,
     Samples,
+    copy,
     load_sample,
     log1p,
     sum_interference,
@@ -31,6 +32,7 @@ from bitjoule.power.kernels.network import (
 )
 from bitjoule.power.kernels.rows import (
     BANDWIDTH,
+    BEST,
     FLOOR,
     FLOOR_RATE,
     GAIN,
@@ -225,6 +227,15 @@ def merit(net: Network, power: int) -> float:
     if net.objective in (WMEE, MAX_MIN):
         return least if least < math.inf else 0.0
     return _geometric_mean_rate(net, power) if net.objective == FAIR else math.nan
+
+
+@inline
+def keep_if_better(net: Network, power: int, best: float) -> float:
+    """Make a row of powers BEST if its merit beats `best`. Returns the larger."""
+    found = merit(net, power)
+    if found > best:
+        copy(net, BEST, power)
+    return max(found, best)
 
 
 @inline

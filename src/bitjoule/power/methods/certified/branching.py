@@ -116,7 +116,11 @@ def _bound_box(
             return -math.inf
         if upper == math.inf and contraction == Contraction.HALVED and is_wide(net):
             continue  # the first box is still far too large for its bound to be of use
-        bound = upper_bound(net) if sides is None else upper_bound_within(net, sides)
+        if sides is None:
+            bound = upper_bound(net)
+        else:
+            known = fixed + surcharge * total_consumed(net, POWER_MAX) if priced else upper
+            bound = upper_bound_within(net, sides, known)
         if priced:
             bound = progress.best + max(bound - fixed, 0.0) / total_consumed(net, POWER_MIN)
         if bound < upper:

@@ -1,6 +1,9 @@
 """Bounding a box under side conditions. docs/certificate.md derives it."""
 
+import math
+
 from bitjoule.compiled.jit import inline, inner
+from bitjoule.fields import Array
 from bitjoule.power.kernels.network import Network, log1p, sum_interference, sum_prices
 from bitjoule.power.kernels.rows import (
     ANCHOR,
@@ -27,6 +30,7 @@ from bitjoule.power.methods.certified.boxes import balancing_power
 from bitjoule.power.methods.certified.peaks import priced_maximum
 
 _DUAL_STEPS = 3  # a box goes on from the multipliers of its parent
+_FAR_OFF = 1.5
 
 
 @inline
@@ -51,7 +55,7 @@ def _set_secants(net: Network) -> None:
 
 
 @inline
-def _price_rules(net: Network, sides: Sides) -> None:
+def _choose_duals(net: Network, sides: Sides) -> None:
     """Choose ν and η as the multipliers of the surrogate in the box. Any that are ≥ 0 would do."""
     state = net.state
     sum_interference(net, INTERFERENCE, ANCHOR)
@@ -60,11 +64,6 @@ def _price_rules(net: Network, sides: Sides) -> None:
     add_own_prices(net, ANCHOR)
     duals = sides.vectors[BOX_DUAL]
     maximise_surrogate(net, sides, duals, state[POWER_MIN], state[POWER_MAX], _DUAL_STEPS, 1e-9)
-    for i in range(net.size):
-        state[MULTIPLIER, i] += duals[i] * net.parameters[FLOOR, i]
-    sum_prices(net, BOUND_PRICE, MULTIPLIER)
-    for k in range(net.size):
-        state[BOUND_PRICE, k] += duals[net.size]
 
 
 @inline
@@ -92,14 +91,15 @@ def _polygon_maximum(net: Network, k: int) -> tuple[float, float]:
 
 
 @inner
-def upper_bound_within(net: Network, sides: Sides) -> float:
-    """A bound on the priced objective where the box keeps the rules. Moves the anchor."""
-    state = net.state
-    _set_secants(net)
-    _price_rules(net, sides)
-    budget_price = sides.vectors[BOX_DUAL, net.size]
+def _lagrangian_bound(net: Network, duals: Array) -> float:
+    """For the secants in MULTIPLIER and these multipliers of the rules. Moves the anchor."""
+    state, budget_price = net.state, duals[net.size]
+    for i in range(net.size):
+        state[MULTIPLIER, i] += duals[i] * net.parameters[FLOOR, i]
+    sum_prices(net, BOUND_PRICE, MULTIPLIER)
     upper = magnitude = budget_price * net.parameters[P_TOTAL, 0] if budget_price > 0 else 0.0
     for k in range(net.size):
+        state[BOUND_PRICE, k] += budget_price
         if state[POWER_MAX, k] > 0:
             top, near = _polygon_maximum(net, k)
             upper += top
@@ -107,3 +107,23 @@ def upper_bound_within(net: Network, sides: Sides) -> float:
             magnitude += state[MULTIPLIER, k] * state[INTERFERENCE_MAX, k]
             state[ANCHOR, k] = 0.8 * near + 0.2 * state[TARGET, k]
     return upper + 1e-13 * magnitude
+
+
+@inner
+def upper_bound_within(net: Network, sides: Sides, known: float) -> float:
+    """A bound on the priced objective where the box keeps the rules.
+
+    Floors that leave only a sliver can throw their multipliers far off. So if those give nothing
+    near the `known` bound, the box starts again from none.
+    """
+    duals = sides.vectors[BOX_DUAL]
+    _set_secants(net)
+    _choose_duals(net, sides)
+    upper = _lagrangian_bound(net, duals)
+    if upper < _FAR_OFF * known < math.inf:
+        return upper
+    for rule in range(net.size + 1):
+        duals[rule] = 0.0
+    _set_secants(net)
+    unpriced = _lagrangian_bound(net, duals)
+    return upper if upper < unpriced else unpriced
