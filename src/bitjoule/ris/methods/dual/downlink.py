@@ -75,30 +75,40 @@ def _whitening(surface: Design, prices: Array, charged: Array) -> Array:
     return np.linalg.inv(np.linalg.cholesky(form)).conj().mT * live[..., None]
 
 
+def _design(
+    problem: Problem, parts: Parts, layout: Layout, setting: Array, points: Array, ratios: Array
+) -> tuple[Design, Array]:
+    """The design with the uplink's rates, and its streams' rows."""
+    surface = Design(problem, np, None, setting)
+    scale = (ratios * np.sqrt(problem.unit_power()))[:, None]
+    if layout.vectors.stop == layout.vectors.start:
+        rows = surface.rows / np.sqrt(problem.noise)[..., None, :, None]
+        amplitudes = np.abs(points[:, layout.slots]) * scale
+    else:
+        rows, amplitudes = _streams(surface, points[:, layout.vectors] * scale)
+    slots, antennas = rows.shape[2:]
+    if parts.budgets:
+        whitening = _whitening(surface, points[:, layout.prices], parts.utility.charges(problem))
+        white = (rows @ whitening).reshape(-1, slots, antennas)
+        beams = precoder_for(white, amplitudes.reshape(-1, slots))
+        beams = whitening @ beams.reshape(*rows.shape[:2], antennas, slots)
+    else:
+        beams = precoder_for(rows.reshape(-1, slots, antennas), amplitudes.reshape(-1, slots))
+    precoder = beams.reshape(-1, *problem.shape_of(problem.VARIABLES["precoder"]))
+    return surface.with_precoder(precoder), rows
+
+
 def variables(
     problem: Problem, parts: Parts, layout: Layout, points: Array, ratios: Array
 ) -> tuple[Array, ...]:
-    """The precoder with the uplink's rates, and the surface's setting."""
-    hardware, root = problem.hardware, np.sqrt(problem.unit_power())[:, None]
+    """The precoder and the surface's setting."""
+    hardware = problem.hardware
     setting = hardware.allowed(problem, hardware.setting(np, problem, points[:, layout.surface]))
-    surface = Design(problem, np, None, setting)
-    if layout.vectors.stop == layout.vectors.start:
-        rows = surface.rows / np.sqrt(problem.noise)[..., None, :, None]
-        amplitudes = np.abs(points[:, layout.slots]) * (ratios[:, None] * root)
-    else:
-        rows, amplitudes = _streams(surface, points[:, layout.vectors] * (ratios[:, None] * root))
-    white = rows
-    if parts.budgets:
-        whitening = _whitening(surface, points[:, layout.prices], parts.utility.charges(problem))
-        white = rows @ whitening
-    slots, antennas = rows.shape[2:]
-    beams = precoder_for(white.reshape(-1, slots, antennas), amplitudes.reshape(-1, slots))
-    if parts.budgets:
-        beams = whitening @ beams.reshape(*rows.shape[:2], antennas, slots)
-    precoder = beams.reshape(-1, *problem.shape_of(problem.VARIABLES["precoder"]))
+    design, rows = _design(problem, parts, layout, setting, points, ratios)
     if not parts.has_multipliers:
-        return precoder, setting
-    design = surface.with_precoder(precoder)
+        return design.variables
+    if parts.budgets and hasattr(parts.budgets, "refilled"):
+        design, rows = _design(problem, parts, layout, parts.budgets.refilled(design), points, ratios)
     if parts.floors or hasattr(parts.utility, "update"):
         from bitjoule.ris.methods.dual.landing import land
 

@@ -16,6 +16,7 @@ from bitjoule.parts.rate_floor import least_rates
 from bitjoule.ris.methods.dual.model import BEND, RATE, SLOPE, Model
 from bitjoule.ris.problem import Problem
 
+_PENALTY = 10.0  # shared among the users, whose λ sum to about 1
 _MOST_GROWTH = 1e4  # of ρ; floors that hold out this long are out of reach
 _FLOOR, _PRICE = range(2)
 
@@ -30,8 +31,7 @@ class Floors(NamedTuple):
 
 def new(problem: Problem, at: int) -> Floors:
     floors = np.ascontiguousarray(least_rates(np, problem) * math.log(2))
-    # A watt's logarithm moves several times as far as a rate's.
-    penalty = (20.0 if problem.goal.less_is_better else 4.0) / problem.users
+    penalty = _PENALTY / problem.users
     return Floors(at, penalty, floors, np.zeros((2, problem.users)), np.zeros(1))
 
 

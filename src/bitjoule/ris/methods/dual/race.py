@@ -34,7 +34,7 @@ class Samples(NamedTuple):
 
     levels: Array  # (1 or S, 2): the cap, and the least power to start with
     needy: Array  # (1 or S, K): the users that must be served
-    hopeless: Array  # (1 or S,): where one start is enough, since the floors cannot be met
+    room: Array  # (1 or S,): how many strong streams the floors leave room for; 0 if not for themselves
     points: Array  # (S, size); on entry a start, if any u is not zero
     ratios: Array  # (S,): from the streams' numbers to their amplitudes
     status: Array  # (S,); only those that are WAITING are solved
@@ -97,6 +97,24 @@ def _resume(model: Model, search: Search, rows: Array, samples: Samples, s: int)
     return served
 
 
+@inline
+def _within(plan: Plan, room: int) -> Plan:
+    """Fewer strong streams make fewer sets to try, and hopeless floors need only one start."""
+    streams = min(max(room, 1), plan.streams)
+    starts = max(plan.starts * streams // plan.streams, min(plan.starts, 3 * plan.most_slots))
+    return Plan(
+        starts if room else 1,
+        plan.steps,
+        plan.tol,
+        plan.seed,
+        plan.elements,
+        plan.most_slots,
+        streams,
+        plan.user_streams,
+        plan.carriers,
+    )
+
+
 @functools.cache
 def racing(parts: Parts, stage: ModuleType) -> Kernel:
     """Build the search. `stage` is one of the `stages`, whose state is `extra`."""
@@ -137,12 +155,11 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
         search: Search,
         plan: Plan,
         extra: Any,
-        starts: int,
         resumed: bool,
     ) -> None:
         """Fill the pool from the starts, until enough of them agree on its best."""
         agreeing, steps = 0, min(plan.steps, ROUGH_STEPS)
-        for number in range(starts):
+        for number in range(plan.starts):
             if number or not resumed:
                 follows = resumed and search.values[0] > -math.inf
                 propose(model, lbfgs, control, search, plan, number + FRESH_STARTS * follows)
@@ -156,7 +173,7 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
             agreeing = 1 if lead > 1e-3 else agreeing + (lead > -1e-3)
             _admit(search, lbfgs.rows, value)
             record(search.trace, math.exp(search.values[0]))
-            if agreeing >= max(5, min(0.3 * starts, 2 + 0.4 * number)) or stopped(control):
+            if agreeing >= max(5, min(0.3 * plan.starts, 2 + 0.4 * number)) or stopped(control):
                 return
 
     @inline
@@ -200,8 +217,7 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
             begin(search.trace, s)
             resumed = _resume(model, search, rows, samples, s)
             if peak > 0:
-                starts = 1 if row_of(samples.hopeless, s) else plan.starts
-                explore(model, lbfgs, control, search, plan, extra, starts, resumed)
+                explore(model, lbfgs, control, search, _within(plan, row_of(samples.room, s)), extra, resumed)
             if search.values[0] > -math.inf:
                 converged = conclude(model, lbfgs, control, search, plan, extra)
                 gather(model, rows)

@@ -25,7 +25,7 @@ from bitjoule.ris.problem import Problem
 
 _WORTH_KEEPING = 10**5  # entries; allocating would be a good part of a solve up to this size
 _START_STEPS = ROUGH_STEPS + REFINING_STEPS + 3
-_FULL_POWER, _NEVER = np.zeros((1, 2)), np.zeros(1, bool)
+_FULL_POWER, _AMPLE = np.zeros((1, 2)), np.full(1, 2**31, np.int64)
 
 
 class _Workspace(NamedTuple):
@@ -76,14 +76,18 @@ def _levels(problem: Problem, parts: Parts) -> Array:
 
 
 def _needs(problem: Problem) -> tuple[Array, Array]:
-    """The users that must be served, and the samples whose floors no power can meet."""
+    """The users that must be served, and `Samples.room`."""
     if problem.picks_users():
-        return np.zeros((1, problem.users), bool), _NEVER
+        return np.zeros((1, problem.users), bool), _AMPLE
     floors = least_rates(np, problem)
     needy = (floors > 0) | (problem.goal.serves_all & (problem.stacked("weights") > 0))
     if problem.shape.rows > problem.users:
-        return needy, _NEVER
-    return needy, -np.expm1(-floors * math.log(2)).sum(1) >= problem.antennas  # Σ γ / (1 + γ)
+        return needy, _AMPLE
+    # A user takes up SINR / (1 + SINR) of an antenna, whatever the power.
+    taken = -np.expm1(-floors * math.log(2))
+    spare = problem.antennas - taken.sum(1)
+    room = np.maximum(spare / (1 - taken.mean(1) + 1e-9), 1)
+    return needy, np.where(spare > 0, room, 0).astype(np.int64)
 
 
 def _links(problem: Problem, parts: Parts) -> Links:

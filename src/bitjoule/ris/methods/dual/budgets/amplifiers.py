@@ -15,6 +15,7 @@ from bitjoule.compiled.lbfgs import POINT
 from bitjoule.compiled.simd import abs2, conj, fma, lanes, real, store, total, zeros
 from bitjoule.compiled.vectors import get, put
 from bitjoule.fields import Array
+from bitjoule.ris.design import Design
 from bitjoule.ris.kernels.paths import INCIDENT, WHOLE_PATH
 from bitjoule.ris.kernels.uplink import Uplink
 from bitjoule.ris.methods.dual.budgets import prices
@@ -26,6 +27,7 @@ from bitjoule.ris.problem import Problem
 from bitjoule.ris.surfaces.active import even_amplitude
 
 reset, update = prices.reset, prices.update
+_NEAR = 0.02
 _UNIT_GAIN, _NOISE, _GAINS = range(3)  # the even gain; surface_noise / unit_power; Σ|φ|²
 
 
@@ -53,6 +55,22 @@ def new(problem: Problem, at: int, dtype: Any) -> Amplifiers:
         arriving=np.zeros(length, dtype),
         combined=np.zeros((1, 2, length), dtype),
     )
+
+
+def refilled(design: Design) -> Array:
+    """The coefficients, scaled so that the surface fills its budget as the antennas do theirs.
+
+    The search leaves the two a little apart. Where they are far apart, one has power to spare.
+    """
+    *antennas, surface = design.problem.budgets
+    fullest = np.zeros(len(design))
+    for budget in antennas:
+        shares = budget.used(design) / np.maximum(budget.spare(design), 1e-300)
+        fullest = np.maximum(fullest, shares.max(1))
+    fullest = np.where(abs(fullest - 1) < _NEAR, fullest, 1)[:, None]
+    share = (surface.used(design) / fullest + surface.idle(design)) / surface.scale(design)
+    factor = np.where(share > 1 - _NEAR, np.maximum(share, 1e-300) ** -0.5, 1)
+    return design.problem.hardware.nearest(design.problem, design.coefficients * factor)
 
 
 @inline

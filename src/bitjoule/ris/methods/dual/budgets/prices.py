@@ -18,7 +18,8 @@ from bitjoule.ris.kernels.paths import BLOCK
 from bitjoule.ris.methods.dual.model import CAP, Model
 from bitjoule.ris.problem import Problem
 
-_CHEAPEST = 1e-7  # of the dearest price, which keeps Λ invertible
+_CHEAPEST = 1e-4  # of the worth of the dearest budget, from which a price can soon come back
+_FIRST_STEP, _LONGEST_STEP = 0.5, 10.0
 _MARGIN = 2e-4  # of the limits, left for landing on the floors
 LIMIT, USE, _STEP, _EXCESS = range(4)
 PRICE, WATTS = range(2)
@@ -71,16 +72,24 @@ def load(model: Model, s: int) -> None:
         prices.table[LIMIT, b] = row_of(prices.limits, s)[b]
 
 
+@inline
+def _dearest(model: Model, rows: Array) -> float:
+    """The largest worth of a budget: its price times its limit."""
+    prices, dearest = model.budgets.prices, 0.0
+    for b in range(len(prices.spans)):
+        dearest = max(dearest, rows[POINT, prices.at + b] * prices.table[LIMIT, b])
+    return dearest
+
+
 @inner
 def reset(model: Model, rows: Array) -> None:
     """Before a new start. It inherits any prices; else every budget is worth the same."""
-    prices, dearest = model.budgets.prices, charge(model)
+    prices, dearest = model.budgets.prices, _dearest(model, rows)
     for b in range(len(prices.spans)):
-        prices.table[_STEP, b], prices.table[_EXCESS, b] = 0.5, 0.0
-        dearest = max(dearest, rows[POINT, prices.at + b])
-    if dearest == 0:
-        for b in range(len(prices.spans)):
-            rows[POINT, prices.at + b] = 1 / prices.table[LIMIT, b]
+        prices.table[_STEP, b], prices.table[_EXCESS, b] = _FIRST_STEP, 0.0
+        if not charge(model):  # another start may want what the last one had to spare
+            least = 0.1 * dearest if dearest else 1.0
+            rows[POINT, prices.at + b] = max(rows[POINT, prices.at + b], least / prices.table[LIMIT, b])
 
 
 @inline
@@ -116,21 +125,20 @@ def measure_use(model: Model, factor: float, elsewhere: float, spent: float) -> 
 def update(model: Model, rows: Array) -> float:
     """Each price moves by a power of use over limit, which grows while it keeps its direction.
 
-    Returns roughly what the merit would lose by scaling down to the budgets.
+    Returns roughly how much of the merit is in doubt.
     """
     prices, base = model.budgets.prices, charge(model)
-    table, worst, dearest = prices.table, prices.overspent[0], base
+    table, worst, dearest = prices.table, prices.overspent[0], _dearest(model, rows)
     for b in range(len(prices.spans)):
         excess = math.log(max(table[USE, b], 1e-30) / table[LIMIT, b])
         last, price = table[_EXCESS, b], rows[POINT, prices.at + b]
+        least = 0.0 if base else _CHEAPEST / table[LIMIT, b]
         if excess * last < 0:
-            table[_STEP, b] *= max(0.3, last / (last - excess))
-        elif abs(excess) > 0.3 * abs(last) > 0:
-            table[_STEP, b] = min(1.4 * table[_STEP, b], 1e3)
+            table[_STEP, b] *= max(0.4, last / (last - excess))
+        elif abs(excess) > 0.5 * abs(last) > 0 and (excess > 0 or price > 2 * least):
+            table[_STEP, b] = min(1.3 * table[_STEP, b], _LONGEST_STEP)
         table[_EXCESS, b], worst = excess, max(worst, excess)
-        moved = (price + base) * math.exp(min(max(table[_STEP, b] * excess, -1.5), 1.5)) - base
-        rows[POINT, prices.at + b], dearest = moved, max(dearest, moved)
-    for b in range(len(prices.spans)):
-        price = rows[POINT, prices.at + b]
-        rows[POINT, prices.at + b] = max(price, 0.0) if base else max(price / dearest, _CHEAPEST)
-    return 0.1 * worst
+        factor = math.exp(min(max(table[_STEP, b] * excess, -1.0), 1.0))
+        moved = (price + base) * factor - base if base else price * factor / dearest
+        rows[POINT, prices.at + b] = max(moved, least)
+    return worst * worst

@@ -17,7 +17,9 @@ def new(problem: Problem) -> None:
 
 
 def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
-    climb, has_multipliers = reduced.build(parts).climb, parts.has_multipliers
+    climb = reduced.build(parts).climb
+    # An active surface's budget is met through its amplitudes, which holding would fix.
+    polishes = parts.has_multipliers and not hasattr(parts.budgets, "refilled")
 
     @inline
     def refine(
@@ -46,7 +48,7 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
     ) -> tuple[float, bool]:
         rounds = np.int64(FINISHING_ROUNDS)
         value, converged = climb(model, lbfgs, control, search.needy, plan.steps, tol, rounds)
-        if has_multipliers and tol <= plan.tol:  # without the surface's rounding, they settle fully
+        if polishes and tol <= plan.tol:  # without the surface's rounding, they settle fully
             model.numbers[HELD] = 1
             value, _ = climb(model, lbfgs, control, search.needy, plan.steps, 1e-3 * tol, rounds)
             model.numbers[HELD] = 0
