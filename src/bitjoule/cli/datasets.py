@@ -186,7 +186,10 @@ def _add_train(app: Typer) -> None:
         epochs: Annotated[int | None, Option(help="Passes over the training samples.")] = None,
         widths: Annotated[
             str | None,
-            Option(help="Hidden layers, like 32,16,8,4; or each layer's qubits, like 5,4,3,2."),
+            Option(
+                help="Hidden layers, like 32,16,8,4; or each layer's qubits, like 5,4,3,2. "
+                "For gnn and qnn-circuit, use --option layers=N."
+            ),
         ] = None,
         option: Settings = None,
         plot: Annotated[

@@ -206,6 +206,8 @@ class Problem(
             for name, array in labels.arrays().items()
             if name in ("upper_bound", "lower_bound", "certified")
         }
+        if self.floors:
+            arrays["feasible"] = labels.feasible
         self._save(
             path,
             arrays,

@@ -252,12 +252,12 @@ class Problem(
         return (*self.floors, *(each for each in self.budgets if each.name != "power"))
 
     def unit_power(self, xp: Any = np) -> Tensor:
-        """(1 or S,): the most that the station can send; without a budget, roughly what it needs."""
+        """(1 or S,): the most that the station can send; with no budget, about what it needs."""
         totals = [budget.limits(self).sum(-1) for budget in self.antenna_budgets()]
         return functools.reduce(xp.minimum, totals) if totals else self.needed_power(xp)
 
     def needed_power(self, xp: Any) -> Tensor:
-        """(1 or S,): what would meet the floors with a surface left to chance, and no interference."""
+        """(1 or S,): what would meet the floors with random phases and no interference."""
         incident, reflected = self.link.paths(self)
         through = model.channel(model.squared(incident), model.squared(reflected), 0)
         gains = through + model.squared(self.direct).reshape(-1, *through.shape[1:])

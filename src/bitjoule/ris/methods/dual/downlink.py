@@ -108,7 +108,9 @@ def variables(
     if not parts.has_multipliers:
         return design.variables
     if parts.budgets and hasattr(parts.budgets, "refilled"):
-        design, rows = _design(problem, parts, layout, parts.budgets.refilled(design), points, ratios)
+        design, rows = _design(
+            problem, parts, layout, parts.budgets.refilled(design), points, ratios
+        )
     if parts.floors or hasattr(parts.utility, "update"):
         from bitjoule.ris.methods.dual.landing import land
 

@@ -22,7 +22,7 @@ _MOST_GROWTH = 1e6  # of a stream's power; more means that its floor is out of r
 
 @inner
 def _powers(gains: Array, rates: Array, growth: Array, system: Array, factors: Array) -> bool:
-    """The factors on one carrier's powers that multiply its streams' rates by their user's `growth`.
+    """The factors on one carrier's powers that multiply each stream's rate by its `growth`.
 
     The matrix has no positive entry off its diagonal, so they exist if every pivot is positive.
     """

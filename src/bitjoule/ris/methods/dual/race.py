@@ -34,7 +34,7 @@ class Samples(NamedTuple):
 
     levels: Array  # (1 or S, 2): the cap, and the least power to start with
     needy: Array  # (1 or S, K): the users that must be served
-    room: Array  # (1 or S,): how many strong streams the floors leave room for; 0 if not for themselves
+    room: Array  # (1 or S,): the strong streams that floors leave room for; 0 if they cannot hold
     points: Array  # (S, size); on entry a start, if any u is not zero
     ratios: Array  # (S,): from the streams' numbers to their amplitudes
     status: Array  # (S,); only those that are WAITING are solved
@@ -217,7 +217,15 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
             begin(search.trace, s)
             resumed = _resume(model, search, rows, samples, s)
             if peak > 0:
-                explore(model, lbfgs, control, search, _within(plan, row_of(samples.room, s)), extra, resumed)
+                explore(
+                    model,
+                    lbfgs,
+                    control,
+                    search,
+                    _within(plan, row_of(samples.room, s)),
+                    extra,
+                    resumed,
+                )
             if search.values[0] > -math.inf:
                 converged = conclude(model, lbfgs, control, search, plan, extra)
                 gather(model, rows)

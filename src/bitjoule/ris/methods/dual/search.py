@@ -154,7 +154,7 @@ def search(
 
 
 def _settled_history(problem: Problem, variables: tuple[Array, ...], merits: Array) -> Array:
-    """A start's value is an estimate until its multipliers have settled, so cap it at the answer's."""
+    """A start's value is an estimate until its multipliers settle, so cap it at the answer's."""
     value = problem.score(*variables)["value"][:, None]
     if problem.goal.less_is_better:
         return np.c_[

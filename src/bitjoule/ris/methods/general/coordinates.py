@@ -178,7 +178,7 @@ class Beams(Coordinates):
         return point | {"free": beams.as_block(unit * turns - main)}
 
     def settle(self, problem: Problem, point: Blocks) -> Blocks | None:
-        """Hold the third of the loose numbers that lie nearest to an allowed value, at that value."""
+        """Hold the third of the loose numbers that lie nearest to an allowed value, there."""
         if not problem.hardware.is_discrete:
             return None
         rounded = problem.hardware.rounded(problem, point["surface"])

@@ -89,7 +89,9 @@ def reset(model: Model, rows: Array) -> None:
         prices.table[_STEP, b], prices.table[_EXCESS, b] = _FIRST_STEP, 0.0
         if not charge(model):  # another start may want what the last one had to spare
             least = 0.1 * dearest if dearest else 1.0
-            rows[POINT, prices.at + b] = max(rows[POINT, prices.at + b], least / prices.table[LIMIT, b])
+            rows[POINT, prices.at + b] = max(
+                rows[POINT, prices.at + b], least / prices.table[LIMIT, b]
+            )
 
 
 @inline
