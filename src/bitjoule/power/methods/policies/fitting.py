@@ -125,7 +125,7 @@ class Fit:
             standard=course.standard,
             ranges=course.ranges,
             training=kind.options() | {"seed": seed},
-            source=problem.source,
+            sources=problem.inputs,
         )
         self._batch_costs: list[float] = []
         self._epoch_rows: list[tuple[float, ...]] = []

@@ -59,7 +59,7 @@ class Policy(Method):
     ranges: Array
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
     report: Report | None = None
-    source: Path | None = None
+    sources: tuple[Path, ...] = ()
     polish: bool = option(False)
     shots: int | None = option(None, 1, MOST_SHOTS)
     gate_error: float | None = option(None, 0, 1)
@@ -198,7 +198,7 @@ class Policy(Method):
         if self.report:
             settings["report"] = self.report.settings()
             arrays |= self.report.history
-        path = check_output(path, (".npz",), self.source)
+        path = check_output(path, (".npz",), *self.sources)
         save_arrays(path, arrays, (), "policy", {"settings": settings}, format_version=version)
 
     def __repr__(self) -> str:
