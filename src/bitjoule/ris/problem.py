@@ -179,7 +179,8 @@ class Problem(
         shape = model.Shape(self.carriers or 1, self.users, receiving, streams, self.antennas)
         vars(self)["shape"] = shape
         if self.direct is None:
-            vars(self)["direct"] = np.broadcast_to(0j, self.shape_of(self.FIELDS["direct"]))
+            axes_of_direct = (self.carriers, self.users, self.user_antennas, self.antennas)
+            vars(self)["direct"] = np.broadcast_to(0j, [size for size in axes_of_direct if size])
         if self.min_sinr is not None and shape.rows > shape.users:
             raise InputError(
                 "A user with several antennas or carriers has no single SINR. "
