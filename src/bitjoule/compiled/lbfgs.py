@@ -3,11 +3,19 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from bitjoule.compiled.control import Control, record, stopped
 from bitjoule.compiled.jit import Kernel, inline, inner
-from bitjoule.compiled.simd import PAD, everywhere, fma, lanes, load, store, total, zeros
+from bitjoule.compiled.simd import (
+    PAD,
+    aligned_zeros,
+    everywhere,
+    fma,
+    lanes,
+    load,
+    store,
+    total,
+    zeros,
+)
 from bitjoule.compiled.vectors import combine, copy_row, dot
 from bitjoule.fields import Array
 
@@ -23,7 +31,9 @@ class LbfgsState(NamedTuple):
 
 
 def new_lbfgs(size: int, dtype: Any) -> LbfgsState:
-    return LbfgsState(np.zeros((_CHANGES + MEMORY, size), dtype), np.zeros((MEMORY, PAD), dtype))
+    return LbfgsState(
+        aligned_zeros((_CHANGES + MEMORY, size), dtype), aligned_zeros((MEMORY, PAD), dtype)
+    )
 
 
 @inline

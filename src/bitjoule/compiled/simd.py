@@ -7,10 +7,12 @@ A real row is a 1-D or 2-D array. Complex rows are stored *planar*, as (rows, 2,
 parts, then imaginary parts. Lengths are multiples of `PAD`. Scalars mix freely with vectors.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -18,6 +20,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 PAD = 8
+_CACHE_LINE = 64
 _FLAGS = ("contract", "nsz")
 
 Parts = tuple[Any, Any]  # LLVM values: the real part, and the imaginary part or None
@@ -25,6 +28,13 @@ Parts = tuple[Any, Any]  # LLVM values: the real part, and the imaginary part or
 
 def padded(length: int, multiple: int = PAD) -> int:
     return -(-length // multiple) * multiple
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = float) -> Any:
+    """NumPy aligns to 16 bytes only, so every other vector would straddle two cache lines."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % _CACHE_LINE)
 
 
 class Vector(types.Type):

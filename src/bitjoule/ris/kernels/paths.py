@@ -7,7 +7,19 @@ import numpy as np
 
 from bitjoule.compiled.control import row_of
 from bitjoule.compiled.jit import inline, inner
-from bitjoule.compiled.simd import abs2, fma, lanes, load, padded, sqrt, store, total, totals, zeros
+from bitjoule.compiled.simd import (
+    abs2,
+    aligned_zeros,
+    fma,
+    lanes,
+    load,
+    padded,
+    sqrt,
+    store,
+    total,
+    totals,
+    zeros,
+)
 from bitjoule.compiled.vectors import get, put, squared
 from bitjoule.fields import Array
 from bitjoule.ris.model import Links
@@ -37,12 +49,12 @@ def new_paths(rows: int, elements: int, antennas: int, paths: int, dtype: Any = 
     place = np.zeros((2, rows), np.int64)
     place[FIRST_INCIDENT] = np.arange(rows) * paths // rows * antennas
     return Paths(
-        incident=np.zeros((paths * antennas, 2, length), dtype),
-        reflected=np.zeros((rows, 2, length), dtype),
-        direct=np.zeros((rows, 2, antennas)),
+        incident=aligned_zeros((paths * antennas, 2, length), dtype),
+        reflected=aligned_zeros((rows, 2, length), dtype),
+        direct=aligned_zeros((rows, 2, antennas)),
         scale=np.zeros((2, rows)),
         place=place,
-        response=np.zeros((5, 2, length), dtype),
+        response=aligned_zeros((5, 2, length), dtype),
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.simd import (
     abs2,
+    aligned_zeros,
     conj,
     everywhere,
     fma,
@@ -45,8 +46,8 @@ AMPLITUDE, SLOPE, RATE, ERROR, BY_AMPLITUDE, _INVERSE_NORM, _SHARE = range(7)
 def new_uplink(users: int, antennas: int, *carriers: int) -> Uplink:
     """With `carriers`, every array leads with that axis."""
     antennas = padded(antennas, _LANES)
-    narrow = np.zeros((2, *carriers, users, 2, antennas))
-    wide = np.zeros((2, *carriers, users, 2, antennas + padded(users, _LANES)))
+    narrow = aligned_zeros((2, *carriers, users, 2, antennas))
+    wide = aligned_zeros((2, *carriers, users, 2, antennas + padded(users, _LANES)))
     return Uplink(narrow[0], narrow[1], wide[0], wide[1], np.zeros((*carriers, 7, users)))
 
 
