@@ -4,7 +4,7 @@ import numpy as np
 
 from bitjoule.fields import Array
 from bitjoule.ris.design import Design
-from bitjoule.ris.fitting import within_budgets
+from bitjoule.ris.fitting import at_the_budgets, within_budgets
 from bitjoule.ris.kernels.precoding import precoder_for
 from bitjoule.ris.methods.dual.assembly import Layout
 from bitjoule.ris.methods.dual.model import Parts
@@ -115,4 +115,4 @@ def variables(
         from bitjoule.ris.methods.dual.landing import land
 
         design = land(design, rows, parts.utility)
-    return within_budgets(design).variables
+    return (at_the_budgets if problem.goal.spends_all else within_budgets)(design).variables

@@ -39,6 +39,7 @@ class Dual(Method):
             and 2 after `start=`.
         steps: The most evaluations in one climb.
         tol: A climb has converged when three steps in a row gain less than this, relatively.
+            The last one goes on further for an active or beyond-diagonal surface.
     """
 
     name: ClassVar[str] = "dual"
@@ -103,6 +104,7 @@ def _usual_effort(shape: Shape, elements: int, group: int, thorough: bool) -> tu
     rows = shape.carriers * min(shape.users, antennas) * shape.user_antennas
     step = 4e-7 + (rows * (antennas + 4) + 24 + 4 * group * group) * elements * 2.5e-10
     step += shape.carriers * served**2 * (antennas + served) * 1.5e-9
+    step += (shape.carriers - 1) * 1.5e-6
     starts = min(max((9 if slots > antennas else 6) * slots, 8), 72)
     starts *= 2 if elements <= 8 else 1  # steps are cheap there, and optima far apart
     starts *= 3 if thorough else 1

@@ -33,6 +33,7 @@ from bitjoule.ris.model import Links
 from bitjoule.ris.problem import Problem
 
 _STRIDE = 2.0  # the inverse curvature, times the size of the gradient by U
+IS_FLAT = True  # near its optimum, where steps gain little long before the top
 
 
 class Blocks(NamedTuple):
@@ -56,9 +57,9 @@ def _shape(problem: Problem) -> tuple[int, int, int]:
 def new(problem: Problem, dtype: Any) -> Blocks:
     blocks, size, width = _shape(problem)
     antennas = problem.shape.carriers * simd.padded(problem.antennas, BLOCK)
-    incident, by_incident = np.zeros((2, antennas, 2, blocks * width), dtype)
-    reflected, by_reflected = np.zeros((2, problem.shape.rows, 2, blocks * width), dtype)
-    unitary, pull = np.zeros((2, size, 2, blocks * width), dtype)
+    incident, by_incident = simd.aligned_zeros((2, antennas, 2, blocks * width), dtype)
+    reflected, by_reflected = simd.aligned_zeros((2, problem.shape.rows, 2, blocks * width), dtype)
+    unitary, pull = simd.aligned_zeros((2, size, 2, blocks * width), dtype)
     return Blocks(
         size,
         problem.reciprocal,

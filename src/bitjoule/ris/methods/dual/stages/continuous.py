@@ -20,6 +20,7 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
     climb = reduced.build(parts).climb
     # An active surface's budget is met through its amplitudes, which holding would fix.
     polishes = parts.has_multipliers and not hasattr(parts.budgets, "refilled")
+    is_flat = getattr(parts.elements, "IS_FLAT", False)
 
     @inline
     def refine(
@@ -48,6 +49,8 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
     ) -> tuple[float, bool]:
         rounds = np.int64(FINISHING_ROUNDS)
         value, converged = climb(model, lbfgs, control, search.needy, plan.steps, tol, rounds)
+        if is_flat and tol <= plan.tol:
+            value, _ = climb(model, lbfgs, control, search.needy, plan.steps, 2e-3 * tol, rounds)
         if polishes and tol <= plan.tol:  # without the surface's rounding, they settle fully
             model.numbers[HELD] = 1
             value, _ = climb(model, lbfgs, control, search.needy, plan.steps, 1e-3 * tol, rounds)
