@@ -39,5 +39,6 @@ class BaseGeneral(Method):
     def climb(self, problem: BaseProblem, run: Run, coordinates: Coordinates) -> Answer:
         from bitjoule.general.running import solve_chunk
 
-        starts = self.starts or (48 if run.start is None else 8)
+        usual = 48 if problem.has_own_parts() else 24  # its starts are made for the built-in parts
+        starts = self.starts or (usual if run.start is None else 8)
         return solve_chunk(problem, run, coordinates, starts, self.steps, self.tol)

@@ -21,6 +21,7 @@ from bitjoule.general.lagrangian import Outcome, Starts
 WIDTH = 8  # starts side by side
 _FIRST_PENALTY = 3.0
 _ROUGH_STEPS, _ROUGH_TOL, _ROUGH_ROUNDS = 50, 1e-4, 3
+_AGREEMENT = 2e-3
 _MOST_ROUNDS = 30
 _MET = 0.3 * SLACK
 
@@ -107,6 +108,9 @@ class Search:
             starts.point[0] = self.coordinates.join(self.problem, given, 1)[0]
         pool = _most_promising((yield from self._rough(starts)))
         for generation in range(1, generations):
+            near = pool.promise > pool.promise[0] - _AGREEMENT * pool.merit_scale[0]
+            if near.all() and (generation == 1 or 2 * generation >= generations):
+                break
             if generation % 3 == 1:
                 numbers = range(generation * WIDTH, (generation + 1) * WIDTH)
                 point = self.coordinates.draw(self.problem, self.rng, numbers)
@@ -121,15 +125,18 @@ class Search:
         kept = None
         for _ in range(_MOST_ROUNDS):
             error = float(starts.error.min()) if sum(self.multipliers) else 0.0
-            accuracy = tol if error == 0 else np.clip(error**2, 1e-7 * tol, 10 * tol)
+            accuracy = tol if error == 0 else np.clip(error**2, 1e-3 * tol, 10 * tol)
             outcome = yield from self._round(starts, steps, accuracy)
             starts = outcome.starts
-            settled = outcome.converged & (outcome.shortfall <= _MET) & (starts.error <= 10 * tol)
+            still = starts.error <= max(100 * tol, 2 * SLACK)
+            settled = outcome.converged & (outcome.shortfall <= _MET) & still
             outcome = outcome._replace(converged=settled)
             kept = outcome if kept is None else _better(kept, outcome, 30 * tol)
             leader = outcome.promise.argmax()
             if settled[leader] or not sum(self.multipliers):
                 break
+            if outcome.shortfall[leader] < 1e-2:  # so that no round waits for an also-ran
+                starts = _rows(outcome, np.full(WIDTH, leader)).starts
         assert kept is not None
         return kept
 

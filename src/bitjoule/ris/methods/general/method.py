@@ -22,7 +22,7 @@ class General(BaseGeneral):
 
     Args:
         starts: More find better optima and take proportionally longer. They go in eights: by
-            default 48, and 8 after `start=`.
+            default 24, 48 for your own functions, and 8 after `start=`.
         steps: The most evaluations in one climb.
         tol: A climb has converged when five steps in a row gain less than this, relatively.
     """
