@@ -4,6 +4,7 @@ import sys
 
 NAMES = (
     "ris",
+    "wide",
     "power",
     "networks",
     "methods",

@@ -11,9 +11,9 @@ WATTS = 10  # per busy core, used only where the processor's counters cannot be 
 
 
 def main():
-    methods = {name: name for name in FAMILY.methods if name not in ("rounded", "trusting")} | {
-        "AO script": alternating
-    }
+    left_out = ("rounded", "trusting", "sdr")  # they are for other problems
+    methods = {name: name for name in FAMILY.methods if name not in left_out}
+    methods["AO script"] = alternating
     chosen = {
         name: problem
         for name, problem in cases(24).items()
