@@ -1,0 +1,81 @@
+"""The gradients that `dual` climbs by, against finite differences of its own objective."""
+
+import numpy as np
+import pytest
+
+import bitjoule as bj
+from bitjoule.compiled.jit import entry
+from bitjoule.compiled.lbfgs import GRADIENT, POINT, new_lbfgs
+from bitjoule.ris.kernels.paths import new_paths, pack
+from bitjoule.ris.methods.dual import reduced, search
+from bitjoule.ris.methods.dual.assembly import Layout, new_model, parts_of
+from bitjoule.ris.methods.dual.model import CAP, WEIGHT
+
+
+def evaluator(parts):
+    elements, _, utility, floors, budgets = parts
+    merit, _, reset, streams = reduced.build(parts)
+    gather, has_floors, has_prices = streams.gather, floors is not None, budgets is not None
+
+    def evaluate(model, rows, links, reach, first):
+        if first:
+            pack(model.paths, links, 0, reach)
+            elements.load(model, 0)
+            utility.load(model, 0, 1.0)
+            if has_floors:
+                floors.load(model, 0)
+            if has_prices:
+                budgets.load(model, 0)
+            reset(model, rows)
+            elements.begin(model, rows)
+            gather(model, rows)
+        return merit(model, rows)
+
+    return entry(evaluate)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"min_amplitude": 0.3, "objective": "energy-efficiency", "p_circuit": 0.5, "min_rate": 9},
+        {"surface": "star", "sides": [0, 1, 1], "objective": "max-min"},
+        {"surface": "beyond-diagonal", "group": 3, "objective": "proportional-fair"},
+        {"user_antennas": 2, "carriers": 2, "antenna_power": [0.1, 0.2, 0.3]},
+        {
+            "surface": "active",
+            "surface_power": 2,
+            "surface_noise": 0.1,
+            "max_gain": 2,
+            "user_antennas": 2,
+        },
+    ],
+    ids=["lossy", "star", "blocks", "rows", "active"],
+)
+def test_gradient_matches_finite_differences(settings):
+    sizes = {"samples": 1, "users": 3, "antennas": 3, "elements": 6}
+    problem = bj.ris.rician(**sizes, snr_db=0, direct_db=0, weights=[1, 2, 0.5], **settings)
+    parts, shape = parts_of(problem), problem.shape
+    layout, links = Layout.of(problem, parts), search._links(problem, parts)
+    paths = new_paths(shape.rows, links.incident.shape[2], 3, links.incident.shape[1])
+    streams = parts.streams.new(shape, layout.vectors.start)
+    model = new_model(problem, parts, layout, paths, streams, np.float64)
+    model.users[WEIGHT], model.numbers[CAP] = problem.weights, search._levels(problem, parts)[0, 0]
+    rows, evaluate = new_lbfgs(layout.size, float).rows, evaluator(parts)
+    everywhere = np.arange(layout.size)
+    streams_at = (
+        everywhere[layout.vectors] if parts.streams.size(shape) else everywhere[layout.slots]
+    )
+    free = np.r_[everywhere[layout.surface], streams_at, -1]
+    rows[POINT, layout.slots] = 1
+    rows[POINT, free] = np.random.default_rng(0).uniform(0.3, 1.5, len(free))
+    evaluate(model, rows, links, np.zeros(shape.rows), True)
+    point, gradient = rows[POINT].copy(), rows[GRADIENT, free]
+
+    def moved(place, step):
+        rows[POINT] = point
+        rows[POINT, place] += step
+        return evaluate(model, rows, links, np.zeros(shape.rows), False)
+
+    slopes = [(moved(place, 1e-5) - moved(place, -1e-5)) / 2e-5 for place in free]
+    assert np.count_nonzero(gradient) > 0.8 * len(free)
+    assert gradient == pytest.approx(slopes, rel=1e-5, abs=1e-7)
