@@ -16,7 +16,7 @@ from bitjoule.compiled.fingerprint import fingerprint
 
 # These change what Numba makes of a kernel that never names them. No other file may extend Numba,
 # except by intrinsics. They are read on import, so that they are the code that is running.
-EXTENSIONS = ("jit.py", "linking.py", "simd.py")
+EXTENSIONS = ("jit.py", "linking.py", "simd.py", "references.py")
 _TOOLCHAIN = fingerprint(
     [Path(__file__).with_name(name).read_text(encoding="utf-8") for name in EXTENSIONS],
     [library.__version__ for library in (llvmlite, numba, np)],

@@ -55,7 +55,7 @@ def _inner(function: Kernel, **options: object) -> Kernel:
 
 def inner(function: Kernel) -> Kernel:
     """Compile a function that only other kernels may call."""
-    return _inner(function)
+    return _inner(function, forceinline=False)  # left unset, it would follow the caller's
 
 
 def inline(function: Kernel) -> Kernel:

@@ -10,6 +10,7 @@ import numpy as np
 from bitjoule.compiled.control import Control, begin, record, row_of, stopped
 from bitjoule.compiled.jit import Kernel, entry, inline, inner
 from bitjoule.compiled.lbfgs import POINT, LbfgsState
+from bitjoule.compiled.references import by_reference
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.core.method import Status
 from bitjoule.fields import Array
@@ -195,7 +196,7 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
         return converged
 
     def race(
-        model: Model,
+        given: Model,
         lbfgs: LbfgsState,
         control: Control,
         search: Search,
@@ -205,7 +206,7 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
         extra: Any,
     ) -> int:
         """Returns the number of samples that it left for double precision."""
-        rows, left = lbfgs.rows, 0
+        model, rows, left = by_reference(given), lbfgs.rows, 0
         for s in range(len(samples.status)):
             if samples.status[s] != WAITING or stopped(control):
                 continue
