@@ -197,4 +197,4 @@ def test_fuzzed_studies(name, top, inner):
             read_study(
                 {"kind": kind, "methods": [method], "scenario": {"name": name} | inner} | top
             )
-        ).cells
+        ).rows

@@ -91,7 +91,6 @@ def test_parts_combine(settings):
         ({"surface": "star"}, "sides"),
         ({"surface": "star", "sides": [0, 2]}, "sides"),
         ({"surface_power": 1.0}, "active"),
-        ({"power": [1.0, 2.0, 3.0, 4.0]}, "antenna_power"),
         ({"user_antennas": 3}, "user_antennas"),
         ({"carriers": 3}, "carriers"),
         ({"stations": 3, "station_power": 1.0}, "stations"),
@@ -100,6 +99,11 @@ def test_parts_combine(settings):
 def test_bad_parts_are_refused(settings, words):
     with pytest.raises(bj.InputError, match=words):
         drawn().replace(**settings)
+
+
+def test_a_power_for_each_antenna_points_to_its_keyword():
+    with pytest.raises(bj.InputError, match="antenna_power"):
+        bj.ris.rician(samples=3, antennas=4).replace(power=[1, 2, 3, 4])
 
 
 def test_replace_undoes_a_part_and_takes_other_sizes():
