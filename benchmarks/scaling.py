@@ -4,9 +4,6 @@ import tracemalloc
 
 import bitjoule as bj
 from benchmarks.timing import duration, header, row, timed, wall
-from bitjoule.power.methods.certified import branching
-from bitjoule.ris.kernels import precoding
-from bitjoule.ris.methods.dual import search
 
 
 def steps():
@@ -55,28 +52,19 @@ def batches():
         )
 
 
-def overhead(family, problem, kernels, calls=3000):
-    """The time of one call, and the part of it spent outside the kernels."""
-    inside, originals = [], [getattr(module, name) for module, name in kernels]
-    for (module, name), kernel in zip(kernels, originals, strict=True):
-        setattr(module, name, lambda *args, kernel=kernel: inside.append(wall(kernel, *args)[1]))
-    whole = wall(lambda: [family.solve(problem) for _ in range(calls)])[1]
-    for (module, name), kernel in zip(kernels, originals, strict=True):
-        setattr(module, name, kernel)
-    return duration(whole / calls), duration((whole - sum(inside)) / calls)
+def calls():
+    header("A sample", "In a loop, a call for each", "In one batch")
+    for name, family, problem in (
+        ("RIS, N = 32", bj.ris, bj.ris.rician(samples=1000)),
+        ("Power, 4 links", bj.power, bj.power.multicell(samples=1000)),
+    ):
+        samples = [problem[index] for index in range(len(problem))]
+        looped = timed(list, map(family.solve, samples))[1]
+        batched = timed(family.solve, problem, threads=1)[1]
+        row(name, duration(looped / len(problem)), duration(batched / len(problem)))
 
 
 def main():
     steps()
     batches()
-    header("One sample in a loop", "A call", "Outside the kernels")
-    row(
-        "RIS, N = 32",
-        *overhead(
-            bj.ris, bj.ris.rician(samples=None), [(search, "race"), (precoding, "_downlink")]
-        ),
-    )
-    row(
-        "Power, 4 links",
-        *overhead(bj.power, bj.power.multicell(samples=None), [(branching, "certify")]),
-    )
+    calls()

@@ -71,7 +71,7 @@ def script_for(one):
         if fairest:
             return jnp.r_[-x[-1], rates - x[-1]]
         if least:
-            return jnp.r_[x[-1], rates - one.min_rate * (1 + 1e-6)]
+            return jnp.r_[x[-1], jnp.log(rates / one.min_rate) - 1e-6]
         fair = one.objective == "proportional-fair"
         return -(jnp.log(rates) if fair else rates).sum(keepdims=True)
 
@@ -90,7 +90,8 @@ def script_for(one):
                     "fun": lambda x: np.array(flat(x, G, H))[1:],
                     "jac": lambda x: np.array(slopes(x, G, H))[1:],
                 }
-                settings |= {"method": "SLSQP", "constraints": floors}
+                bounds = [(None, None)] * (len(x) - 1) + [(-30, 30)]
+                settings |= {"method": "SLSQP", "constraints": floors, "bounds": bounds}
             x = minimize(lambda x: tuple(map(np.array, both(x, G, H))), x, jac=True, **settings).x
             W, phi = map(np.array, final(x, G))
         precoder = W.reshape(sample.shape_of(sample.VARIABLES["precoder"]))
