@@ -211,7 +211,7 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
             if samples.status[s] != WAITING or stopped(control):
                 continue
             peak, converged = load(model, search, plan, links, samples, s), True
-            if peak > _SINGLE_PRECISION_SNR and rows.itemsize == 4:
+            if peak / plan.carriers > _SINGLE_PRECISION_SNR and rows.itemsize == 4:
                 left += 1
                 continue
             begin(control, s)
