@@ -35,8 +35,8 @@ class Dual(Method):
     Args:
         starts: More find better optima and take proportionally longer. The search ends early once
             enough of them agree. By default 6 to 18 for each user and at most 144, and three times
-            that for energy efficiency or a small discrete surface; fewer on very large problems,
-            and 2 after `start=`.
+            that for energy efficiency or a small discrete surface; fewer on very large problems
+            and some wider models, and 2 after `start=`.
         steps: The most evaluations in one climb.
         tol: A climb has converged when three steps in a row gain less than this, relatively.
             The last one goes on further for an active or beyond-diagonal surface.
@@ -65,6 +65,7 @@ class Dual(Method):
             problem.group or 0, problem.shape.rows + problem.antennas * problem.shape.carriers
         )
         starts, step = _usual_effort(problem.shape, elements, group, thorough)
+        starts = max(min(starts, 8), int(starts * _share_of_starts(problem)))
         return self.starts or starts, 20 * step * (8 if demands else 1)
 
     def seconds(self, problem: Problem) -> float:
@@ -94,6 +95,15 @@ class Dual(Method):
                 problem, run, starts, self.steps, self.tol, problem.users * problem.shape.streams
             )
         return answer
+
+
+def _share_of_starts(problem: Problem) -> float:
+    """Fewer suffice where there is no set of users to choose, or where optima lie close."""
+    shape = problem.shape
+    all_served = problem.goal.serves_all and shape.users > shape.antennas
+    if all_served or shape.users == 1 < shape.streams or not problem.hardware.is_linear:
+        return 0.5
+    return 1.0 if shape.rows == shape.users and problem.has_one_budget() else 0.75
 
 
 @functools.cache
