@@ -11,7 +11,7 @@ from benchmarks.timing import duration, header, row, wall
 from bitjoule.studies.plan import Plan
 from bitjoule.studies.study import read_study
 
-METHODS, SAMPLES, ELEMENTS, SNRS = ["dual", "ao"], 3000, [16, 32], [0, 10, 20]
+METHODS, SAMPLES, ELEMENTS, SNRS = ["dual", "ao"], 1500, [16, 32], [0, 10, 20]
 SMALL = """
 kind = "ris"
 methods = ["dual", "ao"]
