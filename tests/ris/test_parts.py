@@ -1,5 +1,6 @@
 """Every method meets every part: it solves it, or refuses it by name."""
 
+import jax
 import numpy as np
 import pytest
 
@@ -29,6 +30,15 @@ QUICK = {
     "general": {"starts": 8},
     "sdr": {"iterations": 2},
 } | {name: {"epochs": 20, "hidden": 8} for name in METHODS if name.startswith("gm")}
+
+
+@pytest.fixture(autouse=True)
+def quick_compilation(monkeypatch, tmp_path):
+    """These problems are so small that compiling takes nearly all the time."""
+    monkeypatch.setenv("BITJOULE_CACHE_DIR", str(tmp_path))
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 def drawn(**settings):
