@@ -37,6 +37,11 @@ def keyword(field: Field) -> Any:
     return dataclasses.field(default=None, metadata={"field": field})
 
 
+def count_keyword(most: int, **details: Any) -> Any:
+    """A whole number from 1, which all samples share."""
+    return keyword(Field("", low=1, high=most, whole=True, per_sample=False, **details))
+
+
 class Strict:
     """A dataclass that answers a misspelt keyword with the nearest right one."""
 

@@ -2,23 +2,17 @@
 
 from typing import Any
 
-from bitjoule.core.keywords import Count, Keywords, Quantity, keyword
+from bitjoule.core.keywords import Count, Keywords, Quantity, count_keyword, keyword
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Field
 from bitjoule.ris.constraints.budget import AntennaBudget
 
 
 class StationKeywords(Keywords):
-    stations: Count = keyword(
-        Field(
-            "",
-            low=1,
-            high=AXES["b"][1],
-            whole=True,
-            per_sample=False,
-            needs="station_power",
-            help="B: the antennas form this many equal, consecutive blocks.",
-        )
+    stations: Count = count_keyword(
+        AXES["b"][1],
+        needs="station_power",
+        help="B: the antennas form this many equal, consecutive blocks.",
     )
     station_power: Quantity = keyword(
         Field("b", unit="W", needs="stations", help="Each station's limit; or one for each.")

@@ -11,7 +11,7 @@ from bitjoule.errors import InputError
 from bitjoule.fields import Array, Field
 from bitjoule.ris.design import Design
 from bitjoule.ris.links import uncertainty
-from bitjoule.ris.links.link import Layer, Link
+from bitjoule.ris.links.link import Layer
 
 
 class EstimatedKeywords(Keywords):
@@ -23,10 +23,6 @@ class EstimatedKeywords(Keywords):
 class Estimated(Layer):
     name = "csi_error"
     keywords = EstimatedKeywords
-
-    @classmethod
-    def over(cls, link: Link, problem: Any) -> Link:
-        return link if problem.csi_error is None else cls(link)
 
     def demands(self, problem: Any) -> Set[str]:
         return {self.name} if problem.csi_error.any() else set()

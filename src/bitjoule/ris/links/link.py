@@ -55,9 +55,16 @@ class Link(Part):
 
 @dataclass(frozen=True)
 class Layer(Link):
-    """A link that adds to another."""
+    """A link that adds to another, once the keyword of its name is given."""
 
     inner: Link
+
+    @classmethod
+    def over(cls, link: Link, problem: Any) -> Link:
+        return link if getattr(problem, cls.name) is None else cls(link)
+
+    def demands(self, problem: Any) -> Set[str]:
+        return {self.name}
 
     def path_count(self, problem: Any) -> int:
         return self.inner.path_count(problem)

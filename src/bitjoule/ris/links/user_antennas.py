@@ -4,27 +4,24 @@ rate_k = log2 det(I + (noise_k·I + Σ_{i≠k} C_k W_i W_iᴴ C_kᴴ)⁻¹ C_k W
 """
 
 import math
-from collections.abc import Set
 from typing import Any
 
 import numpy as np
 
 from bitjoule.core.design import Tensor
-from bitjoule.core.keywords import Count, Keywords, keyword
+from bitjoule.core.keywords import Count, Keywords, count_keyword
 from bitjoule.errors import InputError
-from bitjoule.fields import AXES, Field
+from bitjoule.fields import AXES
 from bitjoule.ris.design import Design
-from bitjoule.ris.links.link import Layer, Link
+from bitjoule.ris.links.link import Layer
 from bitjoule.ris.model import squared
 from bitjoule.shapes import off_diagonal
 
-_COUNT: dict[str, Any] = {"low": 1, "high": AXES["R"][1], "whole": True, "per_sample": False}
-
 
 class UserAntennaKeywords(Keywords):
-    user_antennas: Count = keyword(Field("", help="R: each user's antennas.", **_COUNT))
-    streams: Count = keyword(
-        Field("", needs="user_antennas", help="D for each user; min(R, M) by default.", **_COUNT)
+    user_antennas: Count = count_keyword(AXES["R"][1], help="R: each user's antennas.")
+    streams: Count = count_keyword(
+        AXES["R"][1], needs="user_antennas", help="D for each user; min(R, M) by default."
     )
 
 
@@ -32,13 +29,6 @@ class UserAntennas(Layer):
     name = "user_antennas"
     keywords = UserAntennaKeywords
     format_version = 2
-
-    @classmethod
-    def over(cls, link: Link, problem: Any) -> Link:
-        return link if problem.user_antennas is None else cls(link)
-
-    def demands(self, problem: Any) -> Set[str]:
-        return {self.name}
 
     def complete(self, problem: Any) -> None:
         vars(problem)["streams"] = problem.shape.streams

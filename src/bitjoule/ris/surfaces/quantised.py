@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 
 from bitjoule.core.design import Tensor
-from bitjoule.core.keywords import Count, Keywords, keyword
-from bitjoule.fields import Array, Field
+from bitjoule.core.keywords import Count, Keywords, count_keyword
+from bitjoule.fields import Array
 from bitjoule.ris.surfaces.discrete import Discrete
 from bitjoule.ris.surfaces.surface import Surface
 
 
 class QuantisedKeywords(Keywords):
-    phase_bits: Count = keyword(
-        Field("", low=1, high=16, whole=True, per_sample=False, help="Allow only 2^bits phases.")
-    )
+    phase_bits: Count = count_keyword(16, help="Allow only 2^bits phases.")
 
 
 @dataclass(frozen=True)
