@@ -6,7 +6,7 @@ import pytest
 from bitjoule.compiled import simd
 from bitjoule.compiled.jit import entry
 from bitjoule.compiled.simd import load, store
-from bitjoule.compiled.vectors import phasor
+from bitjoule.compiled.vectors import mix, phasor
 
 both_precisions = pytest.mark.parametrize(
     ("dtype", "tol"), [(np.float32, 1e-5), (np.float64, 1e-13)]
@@ -64,14 +64,30 @@ def _reduce(planar, real, four, spread):
 
 @both_precisions
 def test_sums_over_the_lanes(dtype, tol):
-    width = 32 // np.dtype(dtype).itemsize
-    planar, real = draw(dtype, 4, 2, width), draw(dtype, 16)
+    width = simd.PAD if dtype == np.float32 else simd.DOUBLES
+    planar, real = draw(dtype, 4, 2, width), draw(dtype, 32)
     four, spread = np.zeros((1, 2, 4)), np.zeros((1, 2, width), dtype)
     sums = as_complex(planar).sum(1)
     expected = width, sums[1], real[1 : width + 1].sum()
     assert _reduce(planar, real, four, spread) == pytest.approx(expected, abs=tol)
     assert as_complex(four)[0] == pytest.approx(sums, abs=tol)
     assert as_complex(spread)[0] == pytest.approx(np.full(width, sums[0]), abs=tol)
+
+
+@entry
+def _pick_lanes(planar, weights, out):
+    store(out, (0, 0), mix(planar, 1, 0, load(weights, (0, 0))))
+    store(out, (1, 0), simd.one_at(planar, 2) + simd.one_at(planar, -1) + simd.one_at(planar, 99))
+
+
+@both_precisions
+def test_single_lanes(dtype, tol):
+    width = simd.PAD if dtype == np.float32 else simd.DOUBLES
+    planar, weights = draw(dtype, 5, 2, width), draw(float, 1, 2, 4)
+    out = np.ones((2, 2, width), dtype)
+    _pick_lanes(planar, weights, out)
+    expected = as_complex(weights)[0] @ as_complex(planar)[1:], np.arange(width) == 2
+    assert as_complex(out) == pytest.approx(np.array(expected), abs=tol)
 
 
 @entry
@@ -88,5 +104,6 @@ def test_phasors_over_several_turns(dtype, tol):
 
 
 def test_padding():
-    assert [simd.padded(length) for length in (0, 1, 8, 9)] == [0, 8, 8, 16]
+    lengths = 0, 1, simd.PAD, simd.PAD + 1
+    assert [simd.padded(length) / simd.PAD for length in lengths] == [0, 1, 1, 2]
     assert simd.padded(9, 4) == 12

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -115,3 +117,36 @@ def test_too_few_steps_are_reported():
     assert result.rates == pytest.approx(
         ris_rates(problem, result.precoder, np.exp(1j * result.phases))
     )
+
+
+@pytest.mark.parametrize("settings", [{}, {"objective": "energy-efficiency", "p_circuit": 1e3}])
+def test_the_history_holds_only_values_of_the_objective(settings):
+    problem = bj.ris.rician(samples=3, elements=8, weights=0.01, **settings)
+    result = bj.ris.solve(problem, history=True)
+    assert result.history[:, -1] == pytest.approx(result.value, rel=1e-4)
+
+
+def test_starts_that_are_asked_for_are_all_run():
+    problem = bj.ris.rician(samples=1, users=1, elements=8)  # where all agree at once
+    steps = [
+        bj.ris.solve(problem, method, history=True).history.shape[1]
+        for method in ("dual", bj.ris.Dual(starts=200))
+    ]
+    assert steps[0] < 200 < steps[1]
+
+
+def test_more_users_than_antennas_reach_the_best_of_every_set():
+    problem = bj.ris.rician(
+        samples=20, users=6, antennas=2, elements=12, snr_db=5, weights=np.linspace(0.6, 1.4, 6)
+    )
+    pairs = (np.isin(range(6), pair) for pair in itertools.combinations(range(6), 2))
+    best = np.max(
+        [
+            bj.ris.solve(problem.replace(weights=problem.weights * pair), "dual(starts=40)").value
+            for pair in pairs
+        ],
+        0,
+    )
+    shares = bj.ris.solve(problem).value / best
+    assert shares.mean() > 0.998
+    assert shares.min() > 0.97

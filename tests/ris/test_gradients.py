@@ -6,6 +6,7 @@ import pytest
 import bitjoule as bj
 from bitjoule.compiled.jit import entry
 from bitjoule.compiled.lbfgs import GRADIENT, POINT, new_lbfgs
+from bitjoule.compiled.simd import padded
 from bitjoule.ris.kernels.paths import new_paths, pack
 from bitjoule.ris.methods.dual import reduced, search
 from bitjoule.ris.methods.dual.assembly import Layout, new_model, parts_of
@@ -56,7 +57,7 @@ def test_gradient_matches_finite_differences(settings):
     problem = bj.ris.rician(**sizes, snr_db=0, direct_db=0, weights=[1, 2, 0.5], **settings)
     parts, shape = parts_of(problem), problem.shape
     layout, links = Layout.of(problem, parts), search._links(problem, parts)
-    paths = new_paths(shape.rows, links.incident.shape[2], 3, links.incident.shape[1])
+    paths = new_paths(shape.rows, padded(links.incident.shape[2]), 3, links.incident.shape[1])
     streams = parts.streams.new(shape, layout.vectors.start)
     model = new_model(problem, parts, layout, paths, streams, np.float64)
     model.users[WEIGHT], model.numbers[CAP] = problem.weights, search._levels(problem, parts)[0, 0]

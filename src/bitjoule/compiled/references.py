@@ -34,6 +34,10 @@ class _ReferenceModel(models.PrimitiveModel):
         pointer = manager.lookup(reference.target).get_value_type().as_pointer()
         super().__init__(manager, reference, pointer)
 
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        value.add_attribute("noalias")  # or every store to an array would reload the tuple
+        return value
+
 
 @infer_getattr
 class _Fields(AttributeTemplate):

@@ -1,12 +1,14 @@
-"""A 256-bit vector type for Numba, real or complex, with ordinary arithmetic.
+"""A vector type for Numba, real or complex, with ordinary arithmetic.
 
 Numba's loop vectoriser gives up on short and complex loops, which is all that a small surface
 has. These values map straight onto LLVM vectors, so they run on any processor that Numba does.
+A vector holds 4 doubles, or `PAD` singles: 16 with AVX-512, and else 8.
 
 A real row is a 1-D or 2-D array. Complex rows are stored *planar*, as (rows, 2, length): real
 parts, then imaginary parts. Lengths are multiples of `PAD`. Scalars mix freely with vectors.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -16,10 +18,13 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-PAD = 8
+_, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+PAD = 16 if "+avx512f" in _FEATURES.split(",") else 8
+DOUBLES = 4
 _CACHE_LINE = 64
 _FLAGS = ("contract", "nsz")
 
@@ -34,13 +39,14 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any = float) -> Any:
     """NumPy aligns to 16 bytes only, so every other vector would straddle two cache lines."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % _CACHE_LINE)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(raw.data))  # quicker than raw.ctypes.data
+    return np.ndarray(shape, dtype, raw, -address % _CACHE_LINE)
 
 
 class Vector(types.Type):
     def __init__(self, scalar: Any, is_complex: bool) -> None:
         self.scalar, self.is_complex = scalar, is_complex
-        self.width = 256 // scalar.bitwidth
+        self.width = PAD if scalar.bitwidth == 32 else DOUBLES
         element = ir.FloatType() if scalar.bitwidth == 32 else ir.DoubleType()
         self.part = ir.VectorType(element, self.width)
         self.whole = ir.LiteralStructType([self.part] * 2) if is_complex else self.part
@@ -140,7 +146,7 @@ for _operators, _emit in (
 
 def _call(builder: Any, name: str, *values: Any) -> Any:
     part = values[0].type
-    suffix = f"v{part.count}f{256 // part.count}"
+    suffix = f"v{part.count}{part.element.intrinsic_name}"
     kind = ir.FunctionType(part, [part] * len(values))
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
     return builder.call(function, values)
@@ -218,12 +224,15 @@ def totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         return builder.fadd(*picks)
 
     def fold(builder: Any, w: Any, x: Any, y: Any, z: Any) -> Any:
-        if a.width == 4:
+        width = a.width
+        if width == DOUBLES:
             left, right = (add(builder, *pair, [0, 4, 2, 6], 1) for pair in ((w, x), (y, z)))
             return add(builder, left, right, [0, 1, 4, 5], 2)
-        evens = [0, 2, 8, 10, 4, 6, 12, 14]
-        both = add(builder, add(builder, w, x, evens, 1), add(builder, y, z, evens, 1), evens, 1)
-        return builder.fpext(add(builder, both, both, [0, 1, 2, 3], 4), result.part)
+        evens = [four + at for four in range(0, width, 4) for at in (0, 2, width, width + 2)]
+        sums = add(builder, add(builder, w, x, evens, 1), add(builder, y, z, evens, 1), evens, 1)
+        while (width := width // 2) >= DOUBLES:
+            sums = add(builder, sums, sums, list(range(width)), width)
+        return builder.fpext(sums, result.part)
 
     def emit(builder: Any, *vectors: Parts) -> Parts:
         real, imag = zip(*vectors, strict=True)
@@ -252,6 +261,8 @@ def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[
         last_lane = builder.add(places[-1][-1], cgutils.intp_t(vector.width - 1))
         for at in (places[0], [*places[-1][:-1], last_lane]):
             cgutils.get_item_pointer(context, builder, array_type, array, at, boundscheck=True)
+    if array_type.ndim == 3:  # Numba would read that there are two parts at run time
+        array.shape = builder.insert_value(array.shape, cgutils.intp_t(2), 1)
     pointer = vector.part.as_pointer()
     return [
         builder.bitcast(cgutils.get_item_pointer(context, builder, array_type, array, at), pointer)
@@ -286,6 +297,37 @@ def zeros(_: Any, array: Any) -> Any:
     """A vector of zeros, of the kind that `load` gives for this array."""
     vector = _vector_of(array)
     return vector(array), lambda *_: vector.whole(None)
+
+
+@intrinsic
+def one_at(_: Any, array: Any, lane: Any) -> Any:
+    """A real vector for this array with 1 in one lane, and 0 in all if there is no such lane."""
+    vector = Vector(array.dtype, False)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen, _ = _split(context, builder, values[1], lane, vector)
+        here = builder.fcmp_ordered("==", chosen, vector.part(list(range(vector.width))))
+        return builder.uitofp(here, vector.part)
+
+    return vector(array, lane), generate
+
+
+@intrinsic
+def lane(_: Any, a: Any, at: Any, array: Any) -> Any:
+    """One of a's lanes in every lane, in the precision of this array."""
+    result = Vector(array.dtype, a.is_complex)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def repeat(part: Any) -> Any:
+            if a.scalar != result.scalar:
+                part = builder.fptrunc(part, ir.VectorType(result.part.element, a.width))
+            number = builder.extract_element(part, values[1])
+            return _split(context, builder, number, result.scalar, result)[0]
+
+        real, imag = _split(context, builder, values[0], a, a)
+        return cgutils.pack_struct(builder, [repeat(real), repeat(imag)]) if imag else repeat(real)
+
+    return result(a, types.intp, array), generate
 
 
 @intrinsic

@@ -3,8 +3,10 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from bitjoule.compiled.jit import inline
-from bitjoule.compiled.simd import fma, join, lanes, load, nearest, store, total, zeros
+from bitjoule.compiled.simd import fma, join, lane, lanes, load, nearest, store, total, zeros
 from bitjoule.fields import Array
 
 _SINE = tuple((-1) ** i / math.factorial(2 * i + 1) for i in reversed(range(7)))
@@ -13,13 +15,15 @@ _COSINE = tuple((-1) ** i / math.factorial(2 * i) for i in reversed(range(7)))
 
 @inline
 def get(planar: Array, row: int, column: int) -> complex:
-    return complex(planar[row, 0, column], planar[row, 1, column])
+    i, j = np.uintp(row), np.uintp(column)  # spares the test for an index from the end
+    return complex(planar[i, 0, j], planar[i, 1, j])
 
 
 @inline
 def put(planar: Array, row: int, column: int, value: complex) -> None:
-    planar[row, 0, column] = value.real
-    planar[row, 1, column] = value.imag
+    i, j = np.uintp(row), np.uintp(column)
+    planar[i, 0, j] = value.real
+    planar[i, 1, j] = value.imag
 
 
 @inline
@@ -34,6 +38,16 @@ def dot(rows: Array, a: int, b: int) -> float:
     for i in range(0, rows.shape[1], lanes(rows)):
         product = fma(load(rows, (a, i)), load(rows, (b, i)), product)
     return total(product)
+
+
+@inline
+def mix(rows: Array, first: int, at: int, weights: Any) -> Any:
+    """One vector of Σ_j weights[j] · rows[first + j], for a vector of four doubles."""
+    early = load(rows, (first, at)) * lane(weights, 0, rows)
+    late = load(rows, (first + 2, at)) * lane(weights, 2, rows)
+    early = fma(load(rows, (first + 1, at)), lane(weights, 1, rows), early)
+    late = fma(load(rows, (first + 3, at)), lane(weights, 3, rows), late)
+    return early + late
 
 
 @inline

@@ -32,6 +32,14 @@ class Answer(NamedTuple):
     status: Array | int = Status.CONVERGED
     bound: Array | None = None
     history: Array | None = None  # (S, steps); zeros after a sample's last step
+    design: Any = None  # of the variables, if the method has worked out part of that already
+
+    def design_for(self, problem: Any) -> Any:
+        """The design at hand, unless it is of another problem or of variables since replaced."""
+        known = self.design
+        if known is not None and known.problem is problem and known.variables is self.variables:
+            return known
+        return problem.design(*self.variables)
 
 
 class Run(NamedTuple):

@@ -90,13 +90,14 @@ def _solve_chunks(
 ) -> Scores:
     count, seconds = len(problem), method.seconds(problem)
     size = method.chunk(problem)
-    quick = size is None and count * seconds < _QUICK_SECONDS and type(method) in _warm
+    brief = _CHUNK_SECONDS if threads == 1 else _QUICK_SECONDS
+    quick = size is None and count * seconds < brief and type(method) in _warm
     if quick and count * problem.entries <= CHUNK_ENTRIES:
         return _solve_chunk(problem, method, run, count)
     threads = threads or core_count()
     if size is None:
         largest = min(_CHUNK_SECONDS / seconds, CHUNK_ENTRIES / problem.entries)
-        size = math.ceil(min(largest, max(count / (2 * threads), _QUICK_SECONDS / seconds)))
+        size = math.ceil(min(largest, max(count / (2 * threads), brief / seconds)))
         size = min(size, histories.CHUNK_SAMPLES) if run.history else size
     parts = [slice(low, min(low + size, count)) for low in range(0, count, size)]
     arrays: Scores = {}
@@ -134,7 +135,7 @@ def _solve_chunk(problem: BaseProblem, method: Method, run: Run, samples: int) -
     answer: Answer = method(problem, run)
     if run.stop[0]:
         return {}
-    design = problem.design(*answer.variables)
+    design = answer.design_for(problem)
     for words, mask in problem.breaches(design):
         if np.count_nonzero(mask):
             raise InputError(

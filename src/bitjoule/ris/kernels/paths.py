@@ -8,6 +8,7 @@ import numpy as np
 from bitjoule.compiled.control import row_of
 from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.simd import (
+    DOUBLES,
     abs2,
     aligned_zeros,
     fma,
@@ -20,11 +21,11 @@ from bitjoule.compiled.simd import (
     totals,
     zeros,
 )
-from bitjoule.compiled.vectors import get, put, squared
+from bitjoule.compiled.vectors import get, mix, put, squared
 from bitjoule.fields import Array
 from bitjoule.ris.model import Links
 
-BLOCK = 4  # antennas handled at once, so that their sums stay in registers
+BLOCK = DOUBLES  # antennas handled at once, so that their sums stay in registers
 
 
 class Paths(NamedTuple):
@@ -45,7 +46,8 @@ COEFFICIENT, PULL, DERIVATIVE = 0, 2, 4
 
 
 def new_paths(rows: int, elements: int, antennas: int, paths: int, dtype: Any = float) -> Paths:
-    length, antennas = padded(elements), padded(antennas, BLOCK)
+    """For single precision, `elements` must be padded already."""
+    length, antennas = padded(elements, DOUBLES), padded(antennas, BLOCK)
     place = np.zeros((2, rows), np.int64)
     place[FIRST_INCIDENT] = np.arange(rows) * paths // rows * antennas
     return Paths(
@@ -107,11 +109,10 @@ def pack(paths: Paths, links: Links, s: int, reach: Array) -> None:
 def form_channel(paths: Paths, chosen: Array, channel: Array) -> None:
     """channel[i] = direct[k] + Σ_n reflected[k, n] φ_n incident[n], for the row k = chosen[i]."""
     incident, response = paths.incident, paths.response
-    for i in range(len(chosen)):
-        k = chosen[i]
-        side = COEFFICIENT + paths.place[SIDE, k]
-        for m in range(0, paths.direct.shape[2], BLOCK):
-            row = paths.place[FIRST_INCIDENT, k] + m
+    for m in range(0, paths.direct.shape[2], BLOCK):  # outermost, so its rows stay in the cache
+        for i in range(len(chosen)):
+            k = chosen[i]
+            row, side = paths.place[FIRST_INCIDENT, k] + m, COEFFICIENT + paths.place[SIDE, k]
             a = b = c = d = zeros(incident)
             for n in range(0, incident.shape[2], lanes(incident)):
                 path = load(paths.reflected, (k, n)) * load(response, (side, n))
@@ -135,13 +136,9 @@ def gather_pull(paths: Paths, chosen: Array, by_channel: Array, sides: int) -> N
         for i in range(len(chosen)):
             k = chosen[i]
             row, side = paths.place[FIRST_INCIDENT, k] + m, PULL + paths.place[SIDE, k]
-            scale = paths.scale[WHOLE_PATH, k]
-            a, b = get(by_channel, i, m) * scale, get(by_channel, i, m + 1) * scale
-            c, d = get(by_channel, i, m + 2) * scale, get(by_channel, i, m + 3) * scale
+            weights = load(by_channel, (i, m)) * paths.scale[WHOLE_PATH, k]
             for n in range(0, length, width):
-                back = fma(load(incident, (row, n)), a, load(incident, (row + 1, n)) * b)
-                back = fma(load(incident, (row + 2, n)), c, back)
-                back = fma(load(incident, (row + 3, n)), d, back)
+                back = mix(incident, row, n, weights)
                 pull = load(response, (side, n))
                 store(response, (side, n), fma(load(paths.reflected, (k, n)), back, pull))
 

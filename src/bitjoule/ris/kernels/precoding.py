@@ -5,7 +5,14 @@ import numpy as np
 from bitjoule.compiled.jit import entry
 from bitjoule.compiled.vectors import put
 from bitjoule.fields import Array
-from bitjoule.ris.kernels.uplink import AMPLITUDE, Uplink, new_uplink, recover_precoder, set_rates
+from bitjoule.ris.kernels.uplink import (
+    AMPLITUDE,
+    EXACT,
+    Uplink,
+    new_uplink,
+    recover_precoder,
+    set_rates,
+)
 
 
 @entry
@@ -20,7 +27,7 @@ def _downlink(
                     put(uplink.channel, count, m, channels[s, k, m])
                 users[count], uplink.table[AMPLITUDE, count] = k, amplitudes[s, k]
                 count += 1
-        set_rates(uplink, count)
+        set_rates(uplink, count, EXACT)
         recover_precoder(uplink, users[:count], leak, precoders[s])
 
 

@@ -7,7 +7,7 @@ from bitjoule.compiled.simd import abs2, conj, fma, lanes, load, store, total, z
 from bitjoule.compiled.vectors import get, squared
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import receive
-from bitjoule.ris.kernels.uplink import AMPLITUDE, set_rates
+from bitjoule.ris.kernels.uplink import AMPLITUDE, DOUBLE, set_rates
 from bitjoule.ris.methods.alternating.receivers import update_receivers
 from bitjoule.ris.methods.alternating.turns import Turns, link_sizes
 
@@ -64,7 +64,7 @@ def _set_beams(turns: Turns, carrier: int, price: float) -> None:
                     row = load(turns.channel, (link * size + r, m))
                     combined = fma(row, receivers.combiners[link, d, r], combined)
                 store(uplink.channel, (k * own + d, m), combined)
-    set_rates(uplink, users * own)
+    set_rates(uplink, users * own, DOUBLE)
     for k in range(users):
         link = carrier * users + k
         for d in range(own):

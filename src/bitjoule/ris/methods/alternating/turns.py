@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bitjoule.compiled.jit import inline
-from bitjoule.compiled.simd import padded
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import Paths, new_paths
 from bitjoule.ris.kernels.uplink import Uplink, new_uplink
@@ -85,7 +84,7 @@ def new_turns(shape: Shape, elements: int, path_count: int) -> Turns:
         loads=np.zeros((shape.rows, user_antennas), complex),
         targets=np.zeros((shape.rows, streams), complex),
         uplink=new_uplink(users * streams, antennas),
-        phases=np.zeros((LAST_PHASES + 1, padded(elements))),
+        phases=np.zeros((LAST_PHASES + 1, paths.response.shape[2])),
     )
 
 

@@ -98,21 +98,20 @@ def _design(
     return surface.with_precoder(precoder), rows
 
 
-def variables(
+def design_of(
     problem: Problem, parts: Parts, layout: Layout, points: Array, ratios: Array
-) -> tuple[Array, ...]:
-    """The precoder and the surface's setting."""
+) -> Design:
     hardware = problem.hardware
     setting = hardware.allowed(problem, hardware.setting(np, problem, points[:, layout.surface]))
     design, rows = _design(problem, parts, layout, setting, points, ratios)
     if not parts.has_multipliers:
-        return design.variables
-    if parts.budgets and hasattr(parts.budgets, "refilled"):
+        return design
+    if parts.budgets and parts.budgets.LIMITS_SURFACE:
         design, rows = _design(
             problem, parts, layout, parts.budgets.refilled(design), points, ratios
         )
-    if parts.floors or hasattr(parts.utility, "update"):
+    if parts.floors or parts.utility.HAS_MULTIPLIERS:
         from bitjoule.ris.methods.dual.landing import land
 
         design = land(design, rows, parts.utility)
-    return (at_the_budgets if problem.goal.spends_all else within_budgets)(design).variables
+    return (at_the_budgets if problem.goal.spends_all else within_budgets)(design)

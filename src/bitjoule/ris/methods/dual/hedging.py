@@ -15,6 +15,7 @@ from bitjoule.ris.kernels.paths import new_paths
 from bitjoule.ris.links.estimated import channel_errors
 from bitjoule.ris.links.uncertainty import noise_draws
 from bitjoule.ris.methods.dual.annealing import new_states
+from bitjoule.ris.methods.dual.effort import Effort
 from bitjoule.ris.methods.dual.elements import passive
 from bitjoule.ris.methods.dual.robust import Designs, improve, new_sampled
 from bitjoule.ris.methods.dual.search import search
@@ -23,9 +24,9 @@ from bitjoule.ris.methods.dual.utilities.ratio import costs
 from bitjoule.ris.problem import Problem
 
 
-def hedge(problem: Problem, run: Run, starts: int, steps: int, tol: float) -> Answer:
+def hedge(problem: Problem, run: Run, effort: Effort) -> Answer:
     quiet, streams = run._replace(history=False), min(problem.users, problem.antennas)
-    trusting = search(problem, quiet, starts, steps, tol, problem.users)
+    trusting = search(problem, quiet, effort, problem.users)
     fewer = sorted(
         {
             cap
@@ -33,15 +34,13 @@ def hedge(problem: Problem, run: Run, starts: int, steps: int, tol: float) -> An
             if 0 < cap < streams
         }
     )
-    origins = [
-        search(problem, quiet._replace(start=None), max(starts // 2, 4), steps, 1e-3, cap)
-        for cap in fewer
-    ]
+    brief = effort._replace(starts=max(effort.starts // 2, 4), tol=1e-3)
+    origins = [search(problem, quiet._replace(start=None), brief, cap) for cap in fewer]
     if run.start is not None:
         origins.append(Answer((run.start[0], problem.snap(run.start[1]))))
     candidates = [
         trusting,
-        *(_improved(problem, run, each, steps, tol) for each in [trusting, *origins]),
+        *(_improved(problem, run, each, effort.steps, effort.tol) for each in [trusting, *origins]),
     ]
     # Not the draws that `solve` scores with, or choosing the best would bias the reported value.
     values = np.array(

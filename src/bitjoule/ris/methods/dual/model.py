@@ -24,7 +24,7 @@ class Parts(NamedTuple):
 
     @property
     def has_multipliers(self) -> bool:
-        return bool(self.floors or self.budgets or hasattr(self.utility, "update"))
+        return bool(self.floors or self.budgets or self.utility.HAS_MULTIPLIERS)
 
 
 class Model(NamedTuple):

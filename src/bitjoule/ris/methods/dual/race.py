@@ -18,11 +18,10 @@ from bitjoule.ris.kernels.paths import pack
 from bitjoule.ris.methods.dual import reduced
 from bitjoule.ris.methods.dual.level import tau_for
 from bitjoule.ris.methods.dual.model import CAP, POWER_STEP, RATIO, WEIGHT, Model, Parts
-from bitjoule.ris.methods.dual.stages import ROUGH_STEPS
-from bitjoule.ris.methods.dual.starts import FRESH_STARTS, Plan, Search, proposing
+from bitjoule.ris.methods.dual.starts import FINALISTS, FRESH_STARTS, Plan, Search, proposing
+from bitjoule.ris.methods.dual.stopping import SAME, starts_due
 from bitjoule.ris.model import Links
 
-FINALISTS = 3
 WAITING = -1  # beside the codes of Status
 _CONVERGED, _BUDGET = int(Status.CONVERGED), int(Status.BUDGET)
 # Above this received SNR, the rounding of single precision would look like extra streams.
@@ -77,6 +76,7 @@ def _rate_slots(model: Model, search: Search, plan: Plan, samples: Samples, s: i
             search.promise[slot] = weight * math.log1p(
                 reach / (plan.streams * plan.carriers * fading)
             )
+            search.claim[slot] = search.log_promise[slot] = math.log(search.promise[slot])
             search.needy[slot] = needy and stream == 0
     return peak
 
@@ -105,6 +105,7 @@ def _within(plan: Plan, room: int) -> Plan:
     starts = max(plan.starts * streams // plan.streams, min(plan.starts, 3 * plan.most_slots))
     return Plan(
         starts if room else 1,
+        plan.thoroughness,
         plan.steps,
         plan.tol,
         plan.seed,
@@ -120,9 +121,10 @@ def _within(plan: Plan, room: int) -> Plan:
 def racing(parts: Parts, stage: ModuleType) -> Kernel:
     """Build the search. `stage` is one of the `stages`, whose state is `extra`."""
     elements, _, utility, floors, budgets = parts
-    merit, climb, reset, streams = reduced.build(parts)
+    merit, _, reset, streams = reduced.build(parts)
     gather, propose, (refine, finish) = streams.gather, proposing(parts), stage.kernels(parts)
     has_floors, has_prices = floors is not None, budgets is not None
+    contested = stage.uncertainty(parts)
 
     @inline
     def load(
@@ -158,23 +160,22 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
         extra: Any,
         resumed: bool,
     ) -> None:
-        """Fill the pool from the starts, until enough of them agree on its best."""
-        agreeing, steps = 0, min(plan.steps, ROUGH_STEPS)
+        """Fill the pool from as many starts as the sample seems to need."""
+        agreeing, best = 0, search.pool[0, model.first_slot :]
         for number in range(plan.starts):
+            anew = False
             if number or not resumed:
                 follows = resumed and search.values[0] > -math.inf
-                propose(model, lbfgs, control, search, plan, number + FRESH_STARTS * follows)
+                anew = propose(model, lbfgs, search, plan, number + FRESH_STARTS * follows)
             else:
                 reset(model, lbfgs.rows)
             model.numbers[POWER_STEP] = 0.1  # or users die before the surface turns to them
-            value, _ = climb(model, lbfgs, control, search.needy, steps, 1e-2, np.int64(1))
-            model.numbers[POWER_STEP] = 0.5
-            value = refine(model, lbfgs, control, search, plan, extra, value)
+            value = refine(model, lbfgs, control, search, plan, extra)
             lead = value - search.values[0]
-            agreeing = 1 if lead > 1e-3 else agreeing + (lead > -1e-3)
+            agreeing = 0 if lead > SAME else agreeing + (anew and lead > -SAME)
             _admit(search, lbfgs.rows, value)
             record(search.trace, math.exp(search.values[0]))
-            if agreeing >= max(5, min(0.3 * plan.starts, 2 + 0.4 * number)) or stopped(control):
+            if number + 1 >= starts_due(search, plan, best, agreeing) or stopped(control):
                 return
 
     @inline
@@ -182,9 +183,9 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
         model: Model, lbfgs: LbfgsState, control: Control, search: Search, plan: Plan, extra: Any
     ) -> bool:
         """Take the close finalists further, and the winner to the end, in POINT."""
-        winner, best = 0, -math.inf
+        winner, best, least = 0, -math.inf, search.values[0] - contested
         for place in range(FINALISTS):
-            if plan.starts > FINALISTS and search.values[place] > search.values[0] - 0.02:
+            if plan.starts > FINALISTS and min(search.values[1], search.values[place]) > least:
                 copy_row(lbfgs.rows, POINT, search.pool, place)
                 value, _ = finish(model, lbfgs, control, search, plan, extra, max(plan.tol, 1e-4))
                 copy_row(search.pool, place, lbfgs.rows, POINT)

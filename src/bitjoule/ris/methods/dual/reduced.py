@@ -16,6 +16,7 @@ from bitjoule.ris.methods.dual.model import (
     BEND,
     CAP,
     HELD,
+    POWER_STEP,
     RATE,
     SERVED,
     SLOPE,
@@ -25,10 +26,12 @@ from bitjoule.ris.methods.dual.model import (
 )
 from bitjoule.ris.methods.dual.streams import Kernels
 
+_BOLDER, _BOLDEST = 1.23, 0.9  # of POWER_STEP, with each evaluation
+
 
 class Reduced(NamedTuple):
     merit: Kernel  # (model, rows): the log of the objective, with its gradient
-    climb: Kernel  # (model, lbfgs, control, needy, steps, tol, rounds) -> (merit, converged)
+    climb: Kernel  # (model, lbfgs, control, needy, steps, tol, rounds, rival), as `ascent`
     reset: Kernel  # (model, rows): the multipliers, before a new start
     streams: Kernels
 
@@ -50,13 +53,14 @@ def build(parts: Parts) -> Reduced:
     streams = parts.streams.kernels(budgets)
     gather, _, prepare, forward, backward, share = streams
     has_floors, has_prices = floors is not None, budgets is not None
-    smoothed, has_multipliers = hasattr(utility, "update"), parts.has_multipliers
+    smoothed, has_multipliers = utility.HAS_MULTIPLIERS, parts.has_multipliers
 
     @inner
     def merit(model: Model, rows: Array) -> float:
         if not model.numbers[HELD]:
             elements.forward(model, rows)
             form_channel(model.paths, served_rows(model), model.streams.channel)
+        model.numbers[POWER_STEP] = min(model.numbers[POWER_STEP] * _BOLDER, _BOLDEST)
         spent, slope = spent_power(model.numbers[CAP], rows[POINT, -1])
         if not prepare(model, rows, spent):
             return -math.inf
@@ -109,19 +113,21 @@ def build(parts: Parts) -> Reduced:
         steps: int,
         tol: float,
         rounds: int,
+        rival: float,
     ) -> tuple[float, bool]:
         """Ascend from POINT, in up to `rounds` of the multipliers. Then let dying streams go."""
         rows = lbfgs.rows
         elements.begin(model, rows)
         gather(model, rows)
-        value, converged = ascend(model, lbfgs, control, steps, tol)
+        value, converged = ascend(model, lbfgs, control, steps, tol, rival)
         if has_multipliers:
             for left in range(rounds - 1, -1, -1):
                 doubt = update(model, rows) if value > -math.inf else 0.0
                 if not (doubt > tol and left) or stopped(control):
                     converged &= doubt <= tol
                     break
-                value, converged = ascend(model, lbfgs, control, steps, min(tol, 0.03 * doubt))
+                finer = min(tol, 0.03 * doubt)
+                value, converged = ascend(model, lbfgs, control, steps, finer, rival)
         for i in range(model.counts[SERVED]):
             at, faint = model.first_slot + model.served[i], share(model, rows, i) < tol
             if faint and rows[POINT, at] * rows[POINT, at] < 1e-4 and not needy[model.served[i]]:

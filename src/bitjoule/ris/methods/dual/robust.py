@@ -11,8 +11,19 @@ import numpy as np
 
 from bitjoule.compiled.control import Control, begin, row_of
 from bitjoule.compiled.jit import entry, inline, inner
-from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE, LbfgsState, ascent
-from bitjoule.compiled.simd import abs2, conj, fma, lanes, load, padded, store, total, zeros
+from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE, UNRIVALLED, LbfgsState, ascent
+from bitjoule.compiled.simd import (
+    DOUBLES,
+    abs2,
+    conj,
+    fma,
+    lanes,
+    load,
+    padded,
+    store,
+    total,
+    zeros,
+)
 from bitjoule.compiled.vectors import get, put, squared
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import (
@@ -75,7 +86,7 @@ def new_sampled(
         deep[1],
         np.zeros(draws),
     )
-    return sampled, paths.response.shape[2] + padded(2 * users * antennas + 1)
+    return sampled, paths.response.shape[2] + padded(2 * users * antennas + 1, DOUBLES)
 
 
 @inline
@@ -259,7 +270,7 @@ def improve(
         for turn in range(3 if model.phases_fixed else 1):
             if turn:
                 _anneal(model, model.users, model.channel, states, rows, control, random, 2, 0.0)
-            _, designs.converged[s] = _climb(model, lbfgs, control, steps, tol)
+            _, designs.converged[s] = _climb(model, lbfgs, control, steps, tol, UNRIVALLED)
             _set_beams(model, rows)
         for k in range(len(model.users)):
             for m in range(designs.precoder.shape[1]):

@@ -10,21 +10,24 @@ import numpy as np
 
 from bitjoule.compiled.control import new_control
 from bitjoule.compiled.lbfgs import LbfgsState, new_lbfgs
+from bitjoule.compiled.simd import padded
 from bitjoule.core.method import Answer, Run
 from bitjoule.fields import Array
 from bitjoule.parts.rate_floor import least_rates
+from bitjoule.ris.design import Design
 from bitjoule.ris.kernels.paths import Paths, new_paths
 from bitjoule.ris.methods.dual import downlink
 from bitjoule.ris.methods.dual.assembly import Layout, new_model, parts_of, stages_of
+from bitjoule.ris.methods.dual.effort import Effort
 from bitjoule.ris.methods.dual.model import Parts
-from bitjoule.ris.methods.dual.race import FINALISTS, WAITING, Samples, racing
+from bitjoule.ris.methods.dual.race import WAITING, Samples, racing
 from bitjoule.ris.methods.dual.stages import REFINING_STEPS, ROUGH_STEPS
-from bitjoule.ris.methods.dual.starts import Plan, Search
+from bitjoule.ris.methods.dual.starts import FINALISTS, Plan, Search
 from bitjoule.ris.model import Links, Shape
 from bitjoule.ris.problem import Problem
 
 _WORTH_KEEPING = 10**5  # entries; allocating would be a good part of a solve up to this size
-_START_STEPS = ROUGH_STEPS + REFINING_STEPS + 3
+_START_STEPS = ROUGH_STEPS + REFINING_STEPS
 _FULL_POWER, _AMPLE = np.zeros((1, 2)), np.full(1, 2**31, np.int64)
 
 
@@ -48,7 +51,7 @@ def _workspace(
     search = (
         np.zeros((FINALISTS + 1, size), dtype),
         np.zeros(FINALISTS),
-        np.zeros(slots),
+        *np.zeros((3, slots)),
         np.zeros(slots, bool),
         np.zeros(shape.rows),
         np.zeros(2 * starts + 1, np.int64),
@@ -56,7 +59,7 @@ def _workspace(
         np.zeros(1, np.uint64),
     )
     return _Workspace(
-        new_paths(shape.rows, elements, shape.antennas, paths, dtype),
+        new_paths(shape.rows, padded(elements), shape.antennas, paths, dtype),
         parts.streams.new(shape, vectors),
         new_lbfgs(size, dtype),
         search,
@@ -98,11 +101,10 @@ def _links(problem: Problem, parts: Parts) -> Links:
     return parts.elements.laid_out(problem, links)
 
 
-def search(
-    problem: Problem, run: Run, starts: int, steps: int, tol: float, most_slots: int
-) -> Answer:
+def search(problem: Problem, run: Run, effort: Effort, most_slots: int) -> Answer:
     """The best design for the channels as they are given, serving at most `most_slots`."""
     count, shape, parts = len(problem), problem.shape, parts_of(problem)
+    starts, _, steps, _ = effort
     layout, links, levels = (
         Layout.of(problem, parts),
         _links(problem, parts),
@@ -115,9 +117,7 @@ def search(
     samples = Samples(levels, *_needs(problem), points, np.zeros(count), status)
     streams = min(most_slots, shape.antennas * shape.carriers)
     plan = Plan(
-        starts,
-        steps,
-        tol,
+        *effort,
         run.seed,
         problem.elements,
         most_slots,
@@ -135,7 +135,7 @@ def search(
     def race(stage: ModuleType, dtype: Any, samples: Samples, final: bool) -> int:
         space = allocate(threading.get_ident(), *sizes, dtype)
         model = new_model(problem, parts, layout, space.paths, space.streams, dtype)
-        state = Search(*space.search, history if by_starts and final else silent)  # type: ignore[call-arg, arg-type]
+        state = Search(*space.search, history if by_starts and final else silent, silent)  # type: ignore[call-arg, arg-type]
         control = silent if by_starts else history
         return racing(parts, stage)(
             model, space.lbfgs, control, state, plan, links, samples, stage.new(problem)
@@ -146,17 +146,18 @@ def search(
             race(stage, dtype, samples._replace(status=status.copy()), final=False)
         if not race(stages[-1], dtype, samples, final=True):
             break
-    variables = downlink.variables(problem, parts, layout, points, samples.ratios)
+    design = downlink.design_of(problem, parts, layout, points, samples.ratios)
     steps_taken = history.history
     if run.history and parts.has_multipliers:
-        steps_taken = _settled_history(problem, variables, steps_taken)
-    return Answer(variables, status, history=steps_taken)
+        steps_taken = _settled_history(design, steps_taken)
+    return Answer(design.variables, status, history=steps_taken, design=design)
 
 
-def _settled_history(problem: Problem, variables: tuple[Array, ...], merits: Array) -> Array:
+def _settled_history(design: Design, merits: Array) -> Array:
     """A start's value is an estimate until its multipliers settle, so cap it at the answer's."""
-    value = problem.score(*variables)["value"][:, None]
-    if problem.goal.less_is_better:
+    goal = design.problem.goal
+    value = goal.value(design)[:, None]
+    if goal.less_is_better:
         return np.c_[
             np.where(merits > 0, np.maximum(1 / np.maximum(merits, 1e-300), value), 0), value
         ]

@@ -1,7 +1,8 @@
 """Where to climb from next.
 
-Local optima differ in which users are served, and in which of them gets the strongest mode of
-the surface. So starts vary both: first afresh, then mostly by changing the best point so far.
+Local optima differ in which users are served, and in which of them *leads*: gets the strongest mode
+of the surface. So starts vary both: first afresh, then mostly by changing one of the best points so
+far. The odds below were fitted on random problems, for the fewest missed optima in a given time.
 """
 
 import math
@@ -11,7 +12,7 @@ import numpy as np
 
 from bitjoule.compiled.control import Control, uniform
 from bitjoule.compiled.jit import Kernel, inline, inner
-from bitjoule.compiled.lbfgs import POINT, LbfgsState
+from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import form_channel
@@ -19,11 +20,16 @@ from bitjoule.ris.methods.dual import reduced
 from bitjoule.ris.methods.dual.level import spent_power, tau_for
 from bitjoule.ris.methods.dual.model import ALONE, CAP, WEIGHT, Model, Parts, served_rows
 
-FRESH_STARTS = 6
+FRESH_STARTS = 3
+FINALISTS = 3
+_LED_STARTS = 4  # these all have a leader
+_TIRING = 0.09  # what a user's log promise loses by leading, so that the others get their turn
+_CLOSE = 0.04  # a finalist this near to the best may be changed in its place
 
 
 class Plan(NamedTuple):
-    starts: int
+    starts: int  # at most
+    thoroughness: float  # a factor on the starts that a sample seems to need; inf for all
     steps: int
     tol: float
     seed: int
@@ -38,12 +44,15 @@ class Search(NamedTuple):
     pool: Array  # the best points so far, best first; and a spare row
     values: Array
     promise: Array  # each slot's weighted rate if the surface served it alone
+    log_promise: Array
+    claim: Array  # to lead
     needy: Array  # the slots that must be served
     reach: Array  # each row's SNR if all its paths added up
     seen: Array  # hashes of the sets of slots tried
     tried: Array  # (1,): their number
     random: Array
     trace: Control  # a history by starts, for where a climb's values are none that could be had
+    silent: Control  # with no history, for climbs of another objective
 
 
 @inner
@@ -52,10 +61,20 @@ def _pick(search: Search, u: Array, served: bool, sign: float, chance: float) ->
     chosen, best = -1, -math.inf
     for k in range(len(search.promise)):
         if search.promise[k] > 0 and (u[k] != 0) == served:
-            key = sign * math.log(search.promise[k]) + chance * math.log(uniform(search.random))
+            key = sign * search.log_promise[k] + chance * uniform(search.random)
             if key > best:
                 chosen, best = k, key
     return chosen
+
+
+@inline
+def _next_leader(search: Search, u: Array) -> int:
+    leader = -1
+    for k in range(len(search.promise)):
+        if u[k] != 0 and (leader < 0 or search.claim[k] > search.claim[leader]):
+            leader = k
+    search.claim[leader] -= _TIRING
+    return leader
 
 
 @inner
@@ -74,54 +93,73 @@ def _is_new(search: Search, u: Array) -> bool:
 
 @inline
 def _choose_afresh(search: Search, plan: Plan, u: Array, number: int) -> None:
-    streams = plan.streams
-    if number < 5:
-        size = (streams, 2 * streams, (streams + 1) // 2, 1, (3 * streams + 1) // 4)[number]
-    else:
-        size = min(streams, 1 + int(2 * streams * uniform(search.random)))
-    # The most promising set is worth several tries, as long as there are phases to vary.
-    again = number >= 5 and plan.elements > 0 and uniform(search.random) < 0.6
+    size = streams = plan.streams
+    if number == 1 and len(search.promise) > streams:
+        size = 2 * streams
+    elif number:
+        size = min(streams, 1 + int(3 * streams * uniform(search.random)))
     for attempt in range(5):
         for k in range(len(search.promise)):
             u[k] = 0
         for _ in range(min(size, plan.most_slots)):
-            k = _pick(search, u, False, 1.0, 0.2 * attempt * attempt)
+            k = _pick(search, u, False, 1.0, 0.47 * attempt)
             if k >= 0:
                 u[k] = 1
-        if _is_new(search, u) or (again and size == streams):
+        # The most promising set is worth several tries, as long as there are phases to vary.
+        if _is_new(search, u) or (size == streams and plan.elements):
             return
 
 
 @inline
-def _keep_strong(search: Search, best: Array, u: Array) -> int:
-    """Serve the users to whom the best point gives a fair share. Returns their number."""
-    largest, count = 0.0, 0
+def fair_share(search: Search, u: Array) -> float:
+    """The amplitude above which a user counts as served."""
+    largest = 0.0
     for k in range(len(search.promise)):
-        largest = max(largest, abs(best[k]))
+        largest = max(largest, abs(u[k]))
+    return 0.25 * largest
+
+
+@inline
+def _keep_strong(search: Search, base: Array, u: Array) -> int:
+    """Serve the users to whom a point gives a fair share. Returns their number."""
+    least, count = fair_share(search, base), 0
     for k in range(len(search.promise)):
-        u[k] = abs(best[k]) > 0.25 * largest
+        u[k] = abs(base[k]) > least
         count += int(u[k])
     return count
 
 
 @inline
-def _change_users(search: Search, plan: Plan, best: Array, u: Array) -> bool:
-    """Add, drop or swap a user of the best point. False if that finds no untried set."""
-    count = _keep_strong(search, best, u)
+def _change_users(search: Search, plan: Plan, base: Array, u: Array) -> bool:
+    """Add, drop or swap a user of a point, for a set that is untried. False if it keeps them."""
+    count = _keep_strong(search, base, u)
     _is_new(search, u)
-    if count > 1 and plan.elements and uniform(search.random) < 0.4:
+    keeping = 0.16 if count < len(search.promise) else 0.47
+    if count > 1 and plan.elements and uniform(search.random) < keeping:
         return False
     for attempt in range(8):
-        move, chance = uniform(search.random), 0.2 + 0.1 * attempt
-        added = _pick(search, u, False, 1.0, chance) if move < 0.75 else -1
+        move, chance = uniform(search.random), 0.2 * (1 + attempt)
+        added = _pick(search, u, False, 1.0, chance) if move < 0.85 else -1
         if (move > 0.25 or added < 0 or count >= plan.streams) and (added >= 0 or count > 1):
             u[_pick(search, u, True, -1.0, chance)] = 0
         if added >= 0:
             u[added] = 1
         if _is_new(search, u):
             return True
-        _keep_strong(search, best, u)
+        _keep_strong(search, base, u)
+    search.tried[0] = 0  # each may have had bad luck with its phases
     return False
+
+
+@inline
+def _choose_base(search: Search) -> int:
+    """A place in the pool. Always changing the best point would keep the search around it."""
+    place = 0
+    while place + 1 < FINALISTS and search.values[place + 1] > search.values[0] - _CLOSE:
+        if uniform(search.random) > 0.56:
+            break
+        place += 1
+    return place
 
 
 @inner
@@ -151,44 +189,42 @@ def proposing(parts: Parts) -> Kernel:
             seed(model, rows, search.random, search.needy)  # type: ignore[misc]
 
     @inline
-    def favour_one(
-        model: Model, lbfgs: LbfgsState, control: Control, search: Search, chance: float
-    ) -> None:
-        """Turn the surface toward one served user, loosely, so that it gets the strongest mode."""
+    def favour_one(model: Model, lbfgs: LbfgsState, search: Search) -> None:
+        """Turn the surface toward one served user, loosely, so that it leads."""
         rows, slots = lbfgs.rows, len(search.promise)
         u, kept = rows[POINT, model.first_slot :], search.pool[-1, model.first_slot :]
-        lead = _pick(search, u, True, 1.0, chance)
+        leader = _next_leader(search, u)
         for slot in range(slots):
-            kept[slot], u[slot] = u[slot], slot == lead
+            kept[slot], u[slot] = u[slot], slot == leader
         seed_streams(model, rows, search)
         model.numbers[ALONE] = 1
-        climb(model, lbfgs, control, search.needy, np.int64(3), 1e-2, np.int64(0))
+        climb(model, lbfgs, search.silent, search.needy, np.int64(3), 1e-2, np.int64(0), UNRIVALLED)
         model.numbers[ALONE] = 0
         for slot in range(slots):
             u[slot] = kept[slot]
-        elements.shake(model, rows, search.random, 1.0)
+        elements.shake(model, rows, search.random, 0.5)
 
     @inner
-    def propose(
-        model: Model, lbfgs: LbfgsState, control: Control, search: Search, plan: Plan, number: int
-    ) -> None:
+    def propose(model: Model, lbfgs: LbfgsState, search: Search, plan: Plan, number: int) -> bool:
+        """Returns whether the surface is set anew, and not taken over from an earlier point."""
         rows, first, cap = lbfgs.rows, model.first_slot, model.numbers[CAP]
-        u, turned = rows[POINT, first:], True
-        copy_row(rows, POINT, search.pool, 0)
+        u, base, anew = rows[POINT, first:], _choose_base(search), True
+        copy_row(rows, POINT, search.pool, base)
         reset(model, rows)
         spent = spent_power(cap, rows[POINT, -1])[0]
-        if number < FRESH_STARTS or uniform(search.random) < 0.35:
+        if number < FRESH_STARTS or uniform(search.random) < 0.25:
             _choose_afresh(search, plan, u, number)
-            elements.shake(model, rows, search.random, math.pi)
             if cap and number:  # other users are best served with another power
                 spent *= math.exp(4 * uniform(search.random) - 2)
         else:
-            turned = not _change_users(search, plan, search.pool[0, first:], u)
-            elements.shake(model, rows, search.random, 2.6 if turned else 0.5)
+            anew = not _change_users(search, plan, search.pool[base, first:], u)
+            anew = anew or uniform(search.random) < 0.25
+        elements.shake(model, rows, search.random, math.pi if anew else 0.25)
         rows[POINT, -1] = tau_for(cap, spent)
-        shared = _weigh(model, search, plan, u) > 1
-        if turned and plan.elements and shared and (number == 0 or uniform(search.random) < 0.5):
-            favour_one(model, lbfgs, control, search, 0.3 if number else 0.0)
+        shared = _weigh(model, search, plan, u) > 1 and plan.elements > 0
+        if anew and shared and (number < _LED_STARTS or uniform(search.random) < 0.44):
+            favour_one(model, lbfgs, search)
         seed_streams(model, rows, search)
+        return anew
 
     return propose

@@ -12,7 +12,7 @@ import numpy as np
 
 from bitjoule.compiled.control import Control, begin, record, row_of, stopped, uniform
 from bitjoule.compiled.jit import entry, inline, inner
-from bitjoule.compiled.lbfgs import POINT, LbfgsState, ascent
+from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState, ascent
 from bitjoule.compiled.vectors import get, squared
 from bitjoule.core.method import Status
 from bitjoule.fields import Array
@@ -21,6 +21,7 @@ from bitjoule.ris.kernels.phases import AmplitudeLaw, pull_back, set_phases
 from bitjoule.ris.kernels.uplink import (
     AMPLITUDE,
     ERROR,
+    EXACT,
     SLOPE,
     Uplink,
     differentiate,
@@ -97,7 +98,7 @@ def _price_channel(model: Model) -> tuple[float, float]:
         uplink.table[AMPLITUDE, k] = _UPLINK_AMPLITUDE / math.sqrt(gain) if heard else 1.0
         users.weights[k] = model.weights[k] if heard else 0.0
         users.floors[k] = model.floors[k] if heard else 0.0
-    set_rates(uplink, len(model.users))
+    set_rates(uplink, len(model.users), EXACT)
     for k in range(len(model.users)):
         amplitude = uplink.table[AMPLITUDE, k]
         users.costs[k] = amplitude * amplitude * uplink.table[ERROR, k]
@@ -179,9 +180,11 @@ def search(
             for n in range(samples.phases.shape[1]):
                 rows[POINT, n] = 2 * math.pi * uniform(random) if start else samples.phases[s, n]
             leaps = log_value(model, rows) <= INFEASIBLE
-            value, converged = _climb(model, lbfgs, relaxed, effort.steps, effort.tol)
+            value, converged = _climb(model, lbfgs, relaxed, effort.steps, effort.tol, UNRIVALLED)
             if leaps and value > INFEASIBLE:  # the leap has misled it about the curvature
-                value, converged = _climb(model, lbfgs, relaxed, effort.steps, effort.tol)
+                value, converged = _climb(
+                    model, lbfgs, relaxed, effort.steps, effort.tol, UNRIVALLED
+                )
             if states is None:
                 value = log_value(model, rows)
             else:

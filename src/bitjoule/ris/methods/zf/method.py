@@ -57,7 +57,6 @@ class ZF(Method):
     def __call__(self, problem: Problem, run: Run) -> Answer:
         from bitjoule.compiled.control import new_control
         from bitjoule.compiled.lbfgs import new_lbfgs
-        from bitjoule.compiled.simd import padded
         from bitjoule.ris.methods.dual.elements import passive
         from bitjoule.ris.methods.dual.stages import discrete
         from bitjoule.ris.methods.dual.utilities.ratio import costs
@@ -93,7 +92,7 @@ class ZF(Method):
         length = min(self.starts * self.steps, _LONGEST_HISTORY) if run.history else 0
         control = new_control(run.stop, count, length)
         relaxed = control if states is None else new_control(run.stop, count, 0)
-        lbfgs = new_lbfgs(padded(problem.elements), float)
+        lbfgs = new_lbfgs(model.paths.response.shape[2], float)
         search(model, lbfgs, control, relaxed, effort, states, links, samples)
         precoder = samples.precoder * np.sqrt(problem.unit_power())[:, None, None]
         variables = precoder, problem.snap(samples.phases)

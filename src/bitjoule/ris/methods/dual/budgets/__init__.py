@@ -9,4 +9,5 @@ a stream's vector costs beyond ‖v‖². `whiten(model, f, channel, i)`: a row 
 `unwhiten(model, f, uplink, count)`: the reverse, for the derivatives.
 `backward(model, rows, spent, elasticity, norm, level)`: the rest of the gradient, given
 d merit / d ln level. Returns d merit / d ln spent.
+`LIMITS_SURFACE`: whether a budget is the surface's; then `refilled(design)` scales that to fill it.
 """

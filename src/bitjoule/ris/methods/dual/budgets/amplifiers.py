@@ -26,6 +26,7 @@ from bitjoule.ris.methods.dual.streams.vectors import add_gradient, entry_at, fi
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.surfaces.active import even_amplitude
 
+LIMITS_SURFACE = True
 reset, update = prices.reset, prices.update
 _NEAR = 0.02
 _UNIT_GAIN, _NOISE, _GAINS = range(3)  # the even gain; surface_noise / unit_power; Σ|φ|²

@@ -15,6 +15,7 @@ from bitjoule.ris.methods.dual.budgets.prices import PRICE, WATTS, Prices
 from bitjoule.ris.methods.dual.model import Model
 from bitjoule.ris.problem import Problem
 
+LIMITS_SURFACE = False
 load, reset, update, added_noise = prices.load, prices.reset, prices.update, total.added_noise
 
 

@@ -5,4 +5,5 @@ room that they take. `laid_out(problem, links)`: the links as it wants them pack
 `load(model, s)`: set up a sample. `begin(model, rows)`: tidy the point before a climb.
 `forward(model, rows)`: the coefficients. `backward(model, rows)`: the gradient and the scale.
 `shake(model, rows, random, reach)`: move at random, by angles up to `reach`.
+`IS_FLAT`: whether steps gain little long before the top, so that the last climb must go on further.
 """

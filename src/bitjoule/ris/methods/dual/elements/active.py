@@ -23,7 +23,7 @@ from bitjoule.ris.surfaces.active import even_amplitude, largest_amplitude
 places, begin = diagonal.places, diagonal.nothing
 # |φ|²; the merit's derivative by that, through the budgets; |φ|; its log's derivative by backoff.
 GAIN, BY_GAIN, _AMPLITUDE, _LOG_SLOPE = range(4)
-IS_FLAT = True  # near its optimum, where steps gain little long before the top
+IS_FLAT = True
 
 
 class Active(NamedTuple):

@@ -33,7 +33,7 @@ from bitjoule.ris.model import Links
 from bitjoule.ris.problem import Problem
 
 _STRIDE = 2.0  # the inverse curvature, times the size of the gradient by U
-IS_FLAT = True  # near its optimum, where steps gain little long before the top
+IS_FLAT = True
 
 
 class Blocks(NamedTuple):

@@ -9,6 +9,7 @@ from bitjoule.ris.methods.dual.elements import diagonal
 from bitjoule.ris.methods.dual.model import Model, served_rows
 from bitjoule.ris.problem import Problem
 
+IS_FLAT = False
 places, laid_out = diagonal.places, diagonal.laid_out
 load = begin = diagonal.nothing
 

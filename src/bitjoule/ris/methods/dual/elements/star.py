@@ -18,6 +18,7 @@ from bitjoule.ris.methods.dual.model import Model, served_rows
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.surfaces.star import row_sides
 
+IS_FLAT = False
 places, laid_out, begin = diagonal.places, diagonal.laid_out, diagonal.nothing
 
 

@@ -1,10 +1,11 @@
-"""What the race does with a roughly climbed point. Each module has:
+"""What the race does with a start. Each module has:
 
-`new(problem)`: its state, `extra`. `kernels(parts)`: the two below, which both take
+`new(problem)`: its state, `extra`. `uncertainty(parts)`: how much more one log value may gain than
+another when both are finished. `kernels(parts)`: the two below, which both take
 `(model, lbfgs, control, search, plan, extra, …)`.
-`refine(…, value)` gives a value to rank POINT by. `finish(…, tol)` does the same for a finalist,
-and also says whether it converged.
+`refine(…)` climbs from POINT, and gives a value to rank it by. `finish(…, tol)` does the same for a
+finalist, and also says whether it converged.
 """
 
 ROUGH_STEPS, REFINING_STEPS = 60, 100
-REFINING_ROUNDS, FINISHING_ROUNDS = 3, 40  # of the multipliers
+REFINING_ROUNDS, FINISHING_ROUNDS = 3, 80  # of the multipliers

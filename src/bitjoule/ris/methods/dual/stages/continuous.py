@@ -4,11 +4,18 @@ import numpy as np
 
 from bitjoule.compiled.control import Control
 from bitjoule.compiled.jit import Kernel, inline
-from bitjoule.compiled.lbfgs import LbfgsState
+from bitjoule.compiled.lbfgs import UNRIVALLED, LbfgsState
 from bitjoule.ris.methods.dual import reduced
 from bitjoule.ris.methods.dual.model import HELD, Model, Parts
-from bitjoule.ris.methods.dual.stages import FINISHING_ROUNDS, REFINING_ROUNDS, REFINING_STEPS
+from bitjoule.ris.methods.dual.stages import (
+    FINISHING_ROUNDS,
+    REFINING_ROUNDS,
+    REFINING_STEPS,
+    ROUGH_STEPS,
+)
+from bitjoule.ris.methods.dual.stages.rough import roughing
 from bitjoule.ris.methods.dual.starts import Plan, Search
+from bitjoule.ris.methods.dual.stopping import SAME
 from bitjoule.ris.problem import Problem
 
 
@@ -16,11 +23,15 @@ def new(problem: Problem) -> None:
     return None
 
 
+def uncertainty(parts: Parts) -> float:
+    return 0.02 if parts.has_multipliers or parts.elements.IS_FLAT else 0.004
+
+
 def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
-    climb = reduced.build(parts).climb
+    climb, rough = reduced.build(parts).climb, roughing(parts)
+    has_multipliers, is_flat = parts.has_multipliers, parts.elements.IS_FLAT
     # An active surface's budget is met through its amplitudes, which holding would fix.
-    polishes = parts.has_multipliers and not hasattr(parts.budgets, "refilled")
-    is_flat = getattr(parts.elements, "IS_FLAT", False)
+    polishes = has_multipliers and not (parts.budgets and parts.budgets.LIMITS_SURFACE)
 
     @inline
     def refine(
@@ -30,12 +41,16 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         search: Search,
         plan: Plan,
         extra: None,
-        value: float,
     ) -> float:
+        needy, rounds = search.needy, np.int64(REFINING_ROUNDS)
+        if not has_multipliers:
+            steps, rival = min(plan.steps, ROUGH_STEPS + REFINING_STEPS), search.values[0] + SAME
+            return climb(model, lbfgs, control, needy, steps, 1.7e-4, rounds, rival)[0]
+        value = rough(model, lbfgs, control, search, plan)  # which gives them a first guess
         if value < search.values[0] - 0.1:  # the rest of a climb rarely gains 10%
             return value
-        steps, rounds = min(plan.steps, REFINING_STEPS), np.int64(REFINING_ROUNDS)
-        return climb(model, lbfgs, control, search.needy, steps, 6e-4, rounds)[0]
+        steps = min(plan.steps, REFINING_STEPS)
+        return climb(model, lbfgs, control, needy, steps, 6e-4, rounds, UNRIVALLED)[0]
 
     @inline
     def finish(
@@ -47,13 +62,13 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         extra: None,
         tol: float,
     ) -> tuple[float, bool]:
-        rounds = np.int64(FINISHING_ROUNDS)
-        value, converged = climb(model, lbfgs, control, search.needy, plan.steps, tol, rounds)
+        needy, steps, rounds = search.needy, plan.steps, np.int64(FINISHING_ROUNDS)
+        value, converged = climb(model, lbfgs, control, needy, steps, tol, rounds, UNRIVALLED)
         if is_flat and tol <= plan.tol:
-            value, _ = climb(model, lbfgs, control, search.needy, plan.steps, 2e-3 * tol, rounds)
+            value, _ = climb(model, lbfgs, control, needy, steps, 2e-3 * tol, rounds, UNRIVALLED)
         if polishes and tol <= plan.tol:  # without the surface's rounding, they settle fully
             model.numbers[HELD] = 1
-            value, _ = climb(model, lbfgs, control, search.needy, plan.steps, 1e-3 * tol, rounds)
+            value, _ = climb(model, lbfgs, control, needy, steps, 1e-3 * tol, rounds, UNRIVALLED)
             model.numbers[HELD] = 0
         return value, converged
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bitjoule.compiled.control import Control, uniform
 from bitjoule.compiled.jit import Kernel, inline, inner
-from bitjoule.compiled.lbfgs import POINT, LbfgsState
+from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import form_channel
@@ -14,6 +14,7 @@ from bitjoule.ris.methods.dual import reduced
 from bitjoule.ris.methods.dual.annealing import States, annealing, new_states, round_phases
 from bitjoule.ris.methods.dual.model import HELD, RATE, SLOPE, Model, Parts, served_rows
 from bitjoule.ris.methods.dual.stages import FINISHING_ROUNDS
+from bitjoule.ris.methods.dual.stages.rough import roughing
 from bitjoule.ris.methods.dual.starts import Plan, Search
 from bitjoule.ris.problem import Problem
 
@@ -32,6 +33,10 @@ def _sweeps(plan: Plan, wanted: int) -> int:
     return max(wanted, 48 * wanted // plan.elements)
 
 
+def uncertainty(parts: Parts) -> float:
+    return 0.02
+
+
 def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
     merit, climb, _, streams = reduced.build(parts)
     gather, forward, has_multipliers = streams.gather, streams.forward, parts.has_multipliers
@@ -45,7 +50,7 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
             value += model.users[SLOPE, k] * model.users[RATE, k]
         return value
 
-    anneal = annealing(priced_rate)
+    anneal, rough = annealing(priced_rate), roughing(parts)
 
     @inner
     def settle(
@@ -75,7 +80,9 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         anneal(model, chosen, channel, states, rows, control, search.random, sweeps, heat)
         model.numbers[HELD] = 1
         rounds = np.int64(FINISHING_ROUNDS)
-        value, converged = climb(model, lbfgs, control, search.needy, np.int64(30), tol, rounds)
+        value, converged = climb(
+            model, lbfgs, control, search.needy, np.int64(30), tol, rounds, UNRIVALLED
+        )
         model.numbers[HELD] = 0
         return value, converged or not has_multipliers
 
@@ -87,9 +94,8 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         search: Search,
         plan: Plan,
         extra: States,
-        value: float,
     ) -> float:
-        if value < search.values[0] - 0.08:
+        if rough(model, lbfgs, control, search, plan) < search.values[0] - 0.08:
             return -math.inf
         tol = 1e-4 if has_multipliers else 1e-6
         return settle(

@@ -7,12 +7,13 @@ import numpy as np
 
 from bitjoule.compiled.control import Control, uniform
 from bitjoule.compiled.jit import Kernel, inline, inner
-from bitjoule.compiled.lbfgs import POINT, LbfgsState
+from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.ris.methods.dual import reduced
 from bitjoule.ris.methods.dual.elements import star
 from bitjoule.ris.methods.dual.model import Model, Parts
 from bitjoule.ris.methods.dual.stages import FINISHING_ROUNDS, REFINING_ROUNDS, REFINING_STEPS
+from bitjoule.ris.methods.dual.stages.rough import roughing
 from bitjoule.ris.methods.dual.starts import Plan, Search
 from bitjoule.ris.problem import Problem
 
@@ -27,8 +28,12 @@ def new(problem: Problem) -> Switched:
     return Switched(min(problem.elements, 32))
 
 
+def uncertainty(parts: Parts) -> float:
+    return 0.02
+
+
 def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
-    climb = reduced.build(parts).climb
+    climb, rough = reduced.build(parts).climb, roughing(parts)
 
     @inner
     def climb_rounded(
@@ -44,7 +49,7 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         for n in range(first, first + model.elements.size):
             lbfgs.rows[POINT, n] = _QUARTER * np.rint(lbfgs.rows[POINT, n] / _QUARTER)
         model.elements.splits_held[0] = True
-        reached = climb(model, lbfgs, control, search.needy, steps, tol, rounds)
+        reached = climb(model, lbfgs, control, search.needy, steps, tol, rounds, UNRIVALLED)
         model.elements.splits_held[0] = False
         return reached
 
@@ -56,12 +61,11 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         search: Search,
         plan: Plan,
         extra: Switched,
-        value: float,
     ) -> float:
-        if value < search.values[0] - 0.1:
+        if rough(model, lbfgs, control, search, plan) < search.values[0] - 0.1:
             return -math.inf
         steps, rounds = min(plan.steps, REFINING_STEPS), np.int64(REFINING_ROUNDS)
-        climb(model, lbfgs, control, search.needy, steps, 2e-3, rounds)
+        climb(model, lbfgs, control, search.needy, steps, 2e-3, rounds, UNRIVALLED)
         return climb_rounded(model, lbfgs, control, search, steps, 6e-4, rounds)[0]
 
     @inline

@@ -176,7 +176,7 @@ def kernels(budgets: ModuleType | None) -> Kernels:
                 _combine(model, rows, link, f, i)
                 budget.whiten(model, f, link.channel, i)
                 link.table[AMPLITUDE, i] = model.numbers[RATIO]
-            uplink.set_rates(link, count)
+            uplink.set_rates(link, count, uplink.loudest_for(rows))
             for i in range(count):
                 model.users[RATE, user_of(model, i)] += link.table[uplink.RATE, i] / carriers
 

@@ -59,7 +59,7 @@ def _prepare(model: Model, rows: Array, spent: float) -> bool:
 @inline
 def _forward(model: Model, rows: Array) -> None:
     served = served_slots(model)
-    uplink.set_rates(model.streams, len(served))
+    uplink.set_rates(model.streams, len(served), uplink.loudest_for(rows))
     for i in range(len(served)):
         model.users[RATE, served[i]] = model.streams.table[uplink.RATE, i]
 

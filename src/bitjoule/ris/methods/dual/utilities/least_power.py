@@ -12,6 +12,7 @@ from bitjoule.ris.methods.dual.model import BEND, SLOPE, Model
 from bitjoule.ris.methods.dual.utilities import ratio
 from bitjoule.ris.problem import Problem
 
+HAS_MULTIPLIERS = False
 size = ratio.size
 
 

@@ -15,6 +15,7 @@ from bitjoule.ris.methods.dual.model import BEND, RATE, SLOPE, WEIGHT, Model
 from bitjoule.ris.methods.dual.utilities import proportional_fair, ratio
 from bitjoule.ris.problem import Problem
 
+HAS_MULTIPLIERS = True
 charges, load = ratio.charges, proportional_fair.load
 _SHARPNESS = 8.0  # ρ
 _LEAST_WEIGHT = 1e-6

@@ -9,6 +9,7 @@ from bitjoule.ris.methods.dual.model import BEND, RATE, SLOPE, WEIGHT, Model
 from bitjoule.ris.methods.dual.utilities import ratio
 from bitjoule.ris.problem import Problem
 
+HAS_MULTIPLIERS = False
 size, charges, rising = ratio.size, ratio.charges, ratio.rising
 _BITS = 1 / math.log(2)
 

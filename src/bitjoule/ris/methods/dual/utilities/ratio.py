@@ -12,6 +12,7 @@ from bitjoule.ris.methods.dual.model import BEND, RATE, SLOPE, WEIGHT, Model
 from bitjoule.ris.objectives.energy_efficiency import EnergyEfficiency, fixed_draw
 from bitjoule.ris.problem import Problem
 
+HAS_MULTIPLIERS = False
 AMPLIFIER, FIXED = range(2)
 _NO_COST = np.array([[0.0, 1.0]])
 

@@ -1,0 +1,61 @@
+"""How far the search may go by default, and how long that takes."""
+
+import functools
+from typing import NamedTuple
+
+from bitjoule.ris.model import Shape
+from bitjoule.ris.problem import Problem
+
+_FEWEST, _MOST = 5, 600  # starts
+_AFFORDABLE = 0.02  # seconds for one step of every start together
+_CHEAP = frozenset({"min_amplitude", "energy-efficiency", "carriers", "user_antennas"})
+
+
+class Effort(NamedTuple):
+    starts: int  # at most
+    thoroughness: float  # a factor on the starts that a sample seems to need; inf for all
+    steps: int
+    tol: float
+
+
+class Usual(NamedTuple):
+    starts: int
+    thoroughness: float
+    seconds: float  # roughly, for one sample
+
+
+def usual_effort(problem: Problem) -> Usual:
+    demands, shape = problem.demands(), problem.shape
+    coarse = problem.hardware.is_discrete and problem.elements <= 16
+    thoroughness = 3.0 if coarse or "energy-efficiency" in demands else 1.0
+    group = min(problem.group or 0, shape.rows + shape.antennas * shape.carriers)
+    typical, step = _typical(shape, problem.elements, group)
+    most: float = _MOST
+    if demands - _CHEAP or shape.rows > shape.users:  # each start costs several times as much
+        most = max(8, typical * thoroughness * _share_of_starts(problem))
+        thoroughness *= 2  # and there is more than the users to choose
+    starts = max(_FEWEST, int(min(most, _AFFORDABLE / step)))
+    seconds = min(starts, typical) * step * (100 if demands else 12)
+    return Usual(starts, thoroughness, seconds)
+
+
+def _share_of_starts(problem: Problem) -> float:
+    """Fewer suffice where there is no set of users to choose, or where optima lie close."""
+    shape = problem.shape
+    all_served = problem.goal.serves_all and shape.users > shape.antennas
+    if all_served or shape.users == 1 < shape.streams or not problem.hardware.is_linear:
+        return 0.5
+    return 1.0 if shape.rows == shape.users and problem.has_one_budget() else 0.75
+
+
+@functools.cache
+def _typical(shape: Shape, elements: int, group: int) -> tuple[int, float]:
+    """The starts that suit most samples of these sizes, and roughly the seconds for one step."""
+    slots, antennas = shape.users * shape.streams, shape.antennas
+    served = min(slots, antennas)
+    rows = shape.carriers * min(shape.users, antennas) * shape.user_antennas
+    step = 4e-7 + (rows * (antennas + 4) + 24 + 4 * group * group) * elements * 2.5e-10
+    step += shape.carriers * served**2 * (antennas + served) * 1.5e-9
+    step += (shape.carriers - 1) * 1.5e-6
+    starts = min(max((9 if slots > antennas else 6) * slots, 8), 72)
+    return starts * (2 if elements <= 8 else 1), step  # optima lie far apart on a small surface
