@@ -29,10 +29,8 @@ def main():
         "Links", "Method", "Training", "Of the optimum", "Inference", "With `polish`", "Its time"
     )
     for users in (4, 7):
-        training, test = (
-            bj.power.multicell(users=users).at_each_p_max(LIMITS),
-            networks(5000, users),
-        )
+        training = bj.power.multicell(users=users).at_each_p_max(LIMITS)
+        test = networks(5000, users)
         plain = bj.power.compare(
             test, ["global", "on-off", "selfish", "best-link", "full-power"]
         ).rows

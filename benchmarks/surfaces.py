@@ -47,10 +47,8 @@ def discrete():
 
 def imperfect():
     lossy, ideal = bj.ris.rician(min_amplitude=0.2, seed=1), bj.ris.solve(bj.ris.rician(seed=1))
-    (mean, seconds), ignoring = (
-        solved(lossy),
-        bj.ris.evaluate(lossy, ideal.precoder, ideal.phases).value.mean(),
-    )
+    (mean, seconds) = solved(lossy)
+    ignoring = bj.ris.evaluate(lossy, ideal.precoder, ideal.phases).value.mean()
     row(
         "`min_amplitude` 0.2",
         "the ideal design",

@@ -172,7 +172,8 @@ def match_axes(
         field, shape = fields[name], array.shape
         if field.may_be_scalar and not shape:
             continue
-        axes = "s" * (field.per_sample and len(shape) > len(field.axes)) + field.axes
+        is_batched = field.per_sample and len(shape) > len(field.axes)
+        axes = "s" + field.axes if is_batched else field.axes
         if len(shape) != len(axes):
             batch = ", with or without a leading sample axis" if field.per_sample else ""
             wanted = field.layout() if field.axes else "one number"
@@ -186,7 +187,7 @@ def match_axes(
                 raise InputError(f"{name} has shape {shape}, so no {noun}. Give at least one.")
             witness = witnesses.setdefault(noun, f"{name} of shape {shape}")
             if sizes.setdefault(noun, length) != length:
-                per_sample = " One value per sample has shape (S, 1)." * (len(shape) == 1)
+                per_sample = " One value per sample has shape (S, 1)." if len(shape) == 1 else ""
                 raise ShapeError(
                     f"{name} has shape {shape}, so {length} {noun}, but {witness} has "
                     f"{sizes[noun]}. It should be {field.layout()}, after any sample axis."

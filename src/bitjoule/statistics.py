@@ -17,7 +17,3 @@ def half_widths(values: Array) -> Array:
     counts = np.maximum(np.isfinite(values).sum(-1), 2)
     variance = np.nansum((values - means(values)[..., None]) ** 2, -1) / (counts - 1)
     return stdtrit(counts - 1, 0.975) * np.sqrt(variance / counts)
-
-
-def half_width(values: Array) -> float | None:
-    return float(half_widths(values)) if np.size(values) > 1 else None

@@ -150,3 +150,17 @@ def test_more_users_than_antennas_reach_the_best_of_every_set():
     shares = bj.ris.solve(problem).value / best
     assert shares.mean() > 0.998
     assert shares.min() > 0.97
+
+
+def test_an_answer_that_a_subclass_changes_in_place_is_scored_as_it_is():
+    class Flat(bj.ris.Dual):
+        def __call__(self, problem, run):
+            answer = super().__call__(problem, run)
+            answer.variables[1][:] = 0
+            return answer
+
+    problem = bj.ris.rician(samples=2, elements=8)
+    result = bj.ris.solve(problem, Flat())
+    assert result.value == pytest.approx(
+        bj.ris.evaluate(problem, result.precoder, np.zeros(8)).value
+    )

@@ -8,9 +8,22 @@ from bitjoule.compiled.jit import entry
 from bitjoule.compiled.lbfgs import GRADIENT, POINT, new_lbfgs
 from bitjoule.compiled.simd import padded
 from bitjoule.ris.kernels.paths import new_paths, pack
-from bitjoule.ris.methods.dual import reduced, search
+from bitjoule.ris.kernels.phases import IDEAL
+from bitjoule.ris.methods.dual import reduced, robust, search
 from bitjoule.ris.methods.dual.assembly import Layout, new_model, parts_of
 from bitjoule.ris.methods.dual.model import CAP, WEIGHT
+
+
+def gradient_and_slopes(value, rows, free):
+    value()
+    point, gradient = rows[POINT].copy(), rows[GRADIENT, free]
+
+    def moved(place, step):
+        rows[POINT] = point
+        rows[POINT, place] += step
+        return value()
+
+    return gradient, [(moved(place, 1e-5) - moved(place, -1e-5)) / 2e-5 for place in free]
 
 
 def evaluator(parts):
@@ -70,13 +83,27 @@ def test_gradient_matches_finite_differences(settings):
     rows[POINT, layout.slots] = 1
     rows[POINT, free] = np.random.default_rng(0).uniform(0.3, 1.5, len(free))
     evaluate(model, rows, links, np.zeros(shape.rows), True)
-    point, gradient = rows[POINT].copy(), rows[GRADIENT, free]
-
-    def moved(place, step):
-        rows[POINT] = point
-        rows[POINT, place] += step
-        return evaluate(model, rows, links, np.zeros(shape.rows), False)
-
-    slopes = [(moved(place, 1e-5) - moved(place, -1e-5)) / 2e-5 for place in free]
+    gradient, slopes = gradient_and_slopes(
+        lambda: evaluate(model, rows, links, np.zeros(shape.rows), False), rows, free
+    )
     assert np.count_nonzero(gradient) > 0.8 * len(free)
+    assert gradient == pytest.approx(slopes, rel=1e-5, abs=1e-7)
+
+
+@entry
+def _sampled_value(model, rows, links):
+    pack(model.paths, links, 0, model.ratios)
+    return robust.log_value(model, rows)
+
+
+def test_gradient_under_channel_error_matches_finite_differences():
+    rng = np.random.default_rng(0)
+    links = bj.ris.rician(samples=1, users=3, antennas=2, elements=6, snr_db=0, direct_db=0).links()
+    model, size = robust.new_sampled(new_paths(3, 6, 2, 1), IDEAL, 2, 16, False)
+    model.weights[:], model.cost[:] = [1, 2, 0.5], [0.7, 0.4]
+    model.spread[:], model.draws[:] = rng.random((2, 3)), rng.normal(size=model.draws.shape)
+    rows, free = new_lbfgs(size, float).rows, np.r_[0:6, 8:20, -1]
+    rows[POINT, free] = rng.uniform(0.3, 1.5, len(free))
+    gradient, slopes = gradient_and_slopes(lambda: _sampled_value(model, rows, links), rows, free)
+    assert gradient.all()
     assert gradient == pytest.approx(slopes, rel=1e-5, abs=1e-7)

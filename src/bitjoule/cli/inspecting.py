@@ -66,6 +66,8 @@ def _record(entry: "Entry", names: set[str]) -> dict[str, Any]:
 
 
 def _lines(entry: "Entry", record: dict[str, Any]) -> list[str]:
+    from bitjoule.files.description import flag
+
     if entry.flaw:
         return [f"{entry.name}  {entry.flaw}, so it cannot be used"]
     title = f"{entry.name}  {record['kind']}"
@@ -79,8 +81,7 @@ def _lines(entry: "Entry", record: dict[str, Any]) -> list[str]:
             shown = [f'"{each}"' for each in descriptions[:_MOST_DESCRIPTIONS]]
             if len(descriptions) > len(shown):
                 shown.append("...")
-            option = f"--{name.replace('_', '-')}"
-            lines.append(f"    {kind:6}{option:11} {'  '.join(shown)}")
+            lines.append(f"    {kind:6}{flag(name):11} {'  '.join(shown)}")
     return lines
 
 

@@ -120,6 +120,11 @@ class Batch:
             extras = shared_extras(extras)
         return self._with(**parts, sizes=sizes, first=first, extras=extras)
 
+    def as_drawn(self, samples: int | None, first: int) -> Self:
+        """What a scenario returns: numbered from `first`, and for None without a sample axis."""
+        numbered = self._with(first=first)
+        return numbered[0] if samples is None else numbered
+
     def _with(self, **attributes: Any) -> Self:
         """A copy with other attributes, unchecked."""
         copy = object.__new__(type(self))
@@ -180,12 +185,17 @@ class Batch:
                     described[name] = value.tolist()
         return described
 
-    def digest(self) -> str:
-        """A fingerprint of the contents."""
-        digest = hashlib.sha256(repr(self.settings()).encode())
-        for name, array in (self.arrays() | self._stored_extras()).items():
-            digest.update(f"{name}{array.shape}{array.dtype}".encode())
-            digest.update(np.ascontiguousarray(array).data)
+    def digest(self, names: Collection[str] | None = None) -> str:
+        """A fingerprint of the extras, and of these fields or all."""
+        values = {name: getattr(self, name) for name in self.FIELDS} | self.stored_text()
+        chosen = {name: values[name] for name in values if names is None or name in names}
+        digest = hashlib.sha256()
+        for name, value in sorted((chosen | self._stored_extras()).items()):
+            if isinstance(value, np.ndarray):
+                digest.update(f"{name}{value.shape}{value.dtype}".encode())
+                digest.update(np.ascontiguousarray(value).data)
+            else:
+                digest.update(f"{name}={value!r}".encode())
         return digest.hexdigest()
 
     def _stored_extras(self) -> dict[str, Array]:

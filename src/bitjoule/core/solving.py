@@ -12,6 +12,7 @@ from bitjoule.core.method import Answer, Method, Run, Status
 from bitjoule.core.problem import CHUNK_ENTRIES, BaseProblem, Scores, describe_breach
 from bitjoule.core.result import Origin
 from bitjoule.core.threads import core_count, spread
+from bitjoule.core.user_code import is_users
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, whole_number
 
@@ -135,7 +136,8 @@ def _solve_chunk(problem: BaseProblem, method: Method, run: Run, samples: int) -
     answer: Answer = method(problem, run)
     if run.stop[0]:
         return {}
-    design = answer.design_for(problem)
+    # A user's method may have changed, in place, the answer of one of ours.
+    design = problem.design(*answer.variables) if is_users(method) else answer.design_for(problem)
     for words, mask in problem.breaches(design):
         if np.count_nonzero(mask):
             raise InputError(

@@ -135,14 +135,6 @@ def is_none(value: object) -> bool:
     return isinstance(value, str) and value.strip().lower() == "none"
 
 
-def other_files(text: str) -> list[str]:
-    """The files that an option names, if it is a description."""
-    try:
-        return [source.file for source in _description(unquoted(text)).sources if source.file]
-    except _UnreadableError:
-        return []
-
-
 def unquoted(text: str) -> str:
     """cmd.exe passes single quotes on to the program."""
     text = text.strip()

@@ -29,7 +29,7 @@ def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]])
         writer = csv.writer(file)
         writer.writerow(map(_as_text, header))
         writer.writerows(
-            [_as_text(cell) if type(cell) is str else cell for cell in row] for row in rows
+            [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
         )
 
 

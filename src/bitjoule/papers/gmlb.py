@@ -50,10 +50,8 @@ class Reproduction:
 
     def landscape(self) -> list[Claim]:
         """The rate and its gradient on a random plane of phases, under a random precoder."""
-        problem, places = (
-            ris.rician(samples=None, elements=4),
-            np.linspace(-2 * np.pi, 2 * np.pi, 161),
-        )
+        problem = ris.rician(samples=None, elements=4)
+        places = np.linspace(-2 * np.pi, 2 * np.pi, 161)
         precoder = ris.solve(problem, "random").precoder
         plane = np.linalg.qr(np.random.default_rng(0).normal(size=(4, 2)))[0].T
         phases = np.stack(np.meshgrid(places, places), -1).reshape(-1, 2) @ plane
@@ -129,10 +127,8 @@ class Reproduction:
         for elements in (4, 8):
             problem = ris.rician(samples=self.samples, elements=elements)
             history: Any = ris.solve(problem, self.methods["GMLB"], history=True).history.T  # type: ignore[union-attr]
-            epochs, reference = (
-                np.arange(1, len(history) + 1),
-                ris.solve(problem, "wmmse").value.mean(),
-            )
+            epochs = np.arange(1, len(history) + 1)
+            reference = ris.solve(problem, "wmmse").value.mean()
             series.append(
                 Series(f"GMLB, N = {elements}", epochs, history.mean(1), half_widths(history))
             )
@@ -159,10 +155,8 @@ class Reproduction:
     def against_elements(self) -> list[Claim]:
         sizes = [4, 32] if self.quick else [2**power for power in range(8)]
         means = self._sweep(6, "elements", snr_db=20, elements=sizes)
-        lead, ablation = (
-            _lead(means, "WMMSE").max().item(),
-            _lead(means, "unregulated GMLB")[-1].item(),
-        )
+        lead = _lead(means, "WMMSE").max().item()
+        ablation = _lead(means, "unregulated GMLB")[-1].item()
         return [
             Claim(
                 6,
@@ -184,10 +178,8 @@ class Reproduction:
 
     def energy(self) -> list[Claim]:
         """One method at a time in this process, since energy counters cover the whole processor."""
-        sizes, names = (
-            [4, 8] if self.quick else [4, 8, 16, 32],
-            ["dual (ours)", "GMLB", "WMMSE", "AO", "DNN"],
-        )
+        sizes = [4, 8] if self.quick else [4, 8, 16, 32]
+        names = ["dual (ours)", "GMLB", "WMMSE", "AO", "DNN"]
         methods = {name: self.methods[name] for name in names}
         rows = [
             ris.compare(
@@ -213,10 +205,8 @@ class Reproduction:
         )
         figure.axes[0].set_title(basis, fontsize=9)
         save_both(figure, self.folder / "figure-7")
-        growth, ratio = (
-            cost["GMLB"][1] - 1,
-            {name: cost["GMLB"][-1] / each[-1] for name, each in cost.items()},
-        )
+        growth = cost["GMLB"][1] - 1
+        ratio = {name: cost["GMLB"][-1] / each[-1] for name, each in cost.items()}
         return [
             Claim(
                 5,

@@ -55,3 +55,13 @@ def transmit_power(xp: Any, precoder: Any) -> Any:
 def amplitude(lift: Any, floor: Any, steepness: Any) -> Any:
     """A lossy element's β (Abeywickrama et al. 2020), where lift = (sin(θ − offset) + 1) / 2."""
     return (1 - floor) * lift**steepness + floor
+
+
+def serve_alone(xp: Any, paths: Any, direct: Any, phases: Any) -> tuple[Any, Any]:
+    """From `phases`, ones that nearly maximise the gain of the row direct + exp(jθ) · paths (N, M),
+    by matching them to its beam in turn; and that gain."""
+    heard = direct + xp.exp(1j * phases) @ paths
+    for _ in range(4):
+        phases = -xp.angle(paths @ heard.conj())
+        heard = direct + xp.exp(1j * phases) @ paths
+    return phases, squared(heard).sum()

@@ -1,7 +1,6 @@
 """The three origins of a study's channels, as the machine that plans it sees them."""
 
 import contextlib
-import hashlib
 import inspect
 import json
 from collections.abc import Callable
@@ -131,7 +130,7 @@ class Files(Origin):
         if key not in self._digests:
             problem = self._problem(point)
             self._lengths[len(problem)] = point.parameters["file"]
-            self._digests[key] = _digest(problem)
+            self._digests[key] = problem.digest(problem.from_file)
         return self._digests[key]
 
     def _is_setting(self, name: str, value: Any) -> bool:
@@ -146,18 +145,6 @@ class Files(Origin):
                 as_numbers(name, value, field)
                 self._settings[name, value] = True
         return self._settings[name, value]
-
-
-def _digest(problem: BaseProblem) -> str:
-    read = {name: getattr(problem, name) for name in problem.from_file if name != "extras"}
-    digest = hashlib.sha256()
-    for name, value in [*sorted(read.items()), *sorted(problem.extras.items())]:
-        if isinstance(value, np.ndarray):
-            digest.update(f"{name}{value.shape}{value.dtype}".encode())
-            digest.update(np.ascontiguousarray(value).data)
-        elif isinstance(value, str | int):
-            digest.update(f"{name}={value!r}".encode())
-    return digest.hexdigest()
 
 
 def origin_of(study: Study) -> Origin:

@@ -1,10 +1,9 @@
 """Ascent by best responses to interference prices, one link at a time."""
 
 from bitjoule.compiled.jit import inline, inner
-from bitjoule.compiled.simd import fma, load, store, total, zeros
+from bitjoule.compiled.simd import DOUBLES, fma, load, store, total, zeros
 from bitjoule.power.kernels.network import (
     GEE,
-    LANES,
     Network,
     copy,
     interference_price,
@@ -34,7 +33,7 @@ _MOST_SWEEPS = 200
 def _account_for(net: Network, k: int, change: float) -> None:
     """Bring every link's interference and its price up to a change of link k's power."""
     link, state = net.parameters, net.state
-    for i in range(0, state.shape[1], LANES):
+    for i in range(0, state.shape[1], DOUBLES):
         interference = fma(load(net.out_of, (k, i)), change, load(state, (INTERFERENCE, i)))
         store(state, (INTERFERENCE, i), interference)
         weight, gain = load(link, (WEIGHT, i)), load(link, (GAIN, i))
@@ -49,7 +48,7 @@ def _power_price(net: Network, k: int) -> float:
     """π_k."""
     state = net.state
     price = zeros(state)
-    for i in range(0, state.shape[1], LANES):
+    for i in range(0, state.shape[1], DOUBLES):
         price = fma(load(net.out_of, (k, i)), load(state, (INTERFERENCE_PRICE, i)), price)
     return state[CONSUMPTION_PRICE, k] + total(price)
 

@@ -1,9 +1,8 @@
 """Gaussian elimination without pivoting, for M-matrices and positive definite ones."""
 
 from bitjoule.compiled.jit import inline, inner
-from bitjoule.compiled.simd import fma, load, store
+from bitjoule.compiled.simd import DOUBLES, fma, load, store
 from bitjoule.fields import Array
-from bitjoule.power.kernels.network import LANES
 
 _BLOCK = 4  # pivots that are applied together, so that a row is read once for all; a whole vector
 
@@ -18,7 +17,7 @@ def _eliminate_within(matrix: Array, vector: Array, first: int, size: int) -> bo
         for j in range(i + 1, end):
             factor = -matrix[j, i] / matrix[i, i]
             vector[j] += factor * vector[i]
-            for c in range(first, size, LANES):
+            for c in range(first, size, DOUBLES):
                 store(matrix, (j, c), fma(load(matrix, (i, c)), factor, load(matrix, (j, c))))
     return True
 
@@ -34,7 +33,7 @@ def _eliminate_below(matrix: Array, vector: Array, i: int, size: int) -> None:
         f3 = matrix[j, i + 3] + f0 * matrix[i, i + 3] + f1 * matrix[i + 1, i + 3]
         f3 = -(f3 + f2 * matrix[i + 2, i + 3]) / matrix[i + 3, i + 3]
         vector[j] += f0 * vector[i] + f1 * vector[i + 1] + f2 * vector[i + 2] + f3 * vector[i + 3]
-        for c in range(i + _BLOCK, size, LANES):
+        for c in range(i + _BLOCK, size, DOUBLES):
             part = fma(load(matrix, (i, c)), f0, load(matrix, (j, c)))
             part = fma(load(matrix, (i + 1, c)), f1, part)
             part = fma(load(matrix, (i + 2, c)), f2, part)

@@ -13,14 +13,13 @@ import numpy as np
 
 from bitjoule.compiled.control import Control, begin, record, row_of, stopped
 from bitjoule.compiled.jit import entry, inline, inner
-from bitjoule.compiled.simd import fma, load, store
+from bitjoule.compiled.simd import DOUBLES, fma, load, store
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
 from bitjoule.power.kernels.constrained_ascent import pull_inside
 from bitjoule.power.kernels.elimination import solve_in_place
 from bitjoule.power.kernels.floors import reach_floors, scale_to_the_limits
 from bitjoule.power.kernels.network import (
-    LANES,
     OUT_OF_REACH,
     Network,
     Samples,
@@ -142,7 +141,7 @@ def _gradient(net: Network, inside: Interior, multipliers: Array, out: Array) ->
 def _add_outer_product(net: Network, matrix: Array, slopes: Array, i: int, factor: float) -> None:
     for j in range(net.size):
         scaled = factor * slopes[i, j]
-        for k in range(0, slopes.shape[1], LANES):
+        for k in range(0, slopes.shape[1], DOUBLES):
             store(matrix, (j, k), fma(load(slopes, (i, k)), scaled, load(matrix, (j, k))))
 
 

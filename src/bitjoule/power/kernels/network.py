@@ -11,7 +11,7 @@ import numpy as np
 
 from bitjoule.compiled.control import row_of
 from bitjoule.compiled.jit import inline, inner
-from bitjoule.compiled.simd import fma, load, padded, store
+from bitjoule.compiled.simd import DOUBLES, fma, load, padded, store
 from bitjoule.errors import unknown
 from bitjoule.fields import Array
 from bitjoule.power.kernels.rows import (
@@ -32,7 +32,6 @@ from bitjoule.power.kernels.rows import (
     WEIGHT,
 )
 
-LANES = 4
 WSEE, GEE, WMEE, SUM_RATE, MAX_MIN, FAIR, LEAST_POWER = range(7)
 _CODES = {
     "wsee": WSEE,
@@ -60,7 +59,7 @@ class Network(NamedTuple):
 def new_network(size: int, objective: str, tol: float) -> Network:
     if objective not in _CODES:
         raise unknown("objective for this method", objective, _CODES)
-    length = padded(size, LANES)
+    length = padded(size, DOUBLES)
     parameters = np.zeros((PARAMETER_ROWS, length))
     parameters[P_CIRCUIT] = 1  # so that the padding divides safely
     parameters[P_TOTAL] = math.inf
@@ -138,7 +137,7 @@ def log1p(x: float) -> float:
 
 @inline
 def copy(net: Network, into: int, source: int) -> None:
-    for i in range(0, net.state.shape[1], LANES):
+    for i in range(0, net.state.shape[1], DOUBLES):
         store(net.state, (into, i), load(net.state, (source, i)))
 
 
@@ -149,7 +148,7 @@ def _product(
     """state[into] = base + share · CONSUMPTION_PRICE + state[source] · matrix."""
     state = net.state
     small = net.size <= _IN_REGISTERS
-    for i in range(0, state.shape[1], LANES):
+    for i in range(0, state.shape[1], DOUBLES):
         row = fma(load(state, (CONSUMPTION_PRICE, i)), share, base)
         if small:
             for j in range(net.size):
@@ -160,7 +159,7 @@ def _product(
     for j in range(net.size):  # reads the matrix in order, and skips the links that are off
         factor = state[source, j]
         if factor:
-            for i in range(0, state.shape[1], LANES):
+            for i in range(0, state.shape[1], DOUBLES):
                 store(state, (into, i), fma(load(matrix, (j, i)), factor, load(state, (into, i))))
 
 

@@ -11,8 +11,22 @@ _MOST_STEPS = 1200  # enough halvings for any pair of doubles
 
 
 @inline
-def middle(under: float, over: float, shift: float) -> float:
-    """The middle of a bracket, on a scale that crosses many decades quickly."""
+def fall_back(
+    p: float,
+    under: float,
+    over: float,
+    tried_under: bool,
+    tried_over: bool,
+    shift: float,
+) -> float:
+    """In place of Newton's p: an untried end that it points past, or else the bracket's middle.
+
+    The middle is on a scale that crosses many decades quickly.
+    """
+    if p >= over and not tried_over:
+        return over
+    if p <= under and not tried_under:
+        return under
     if over > 4 * (under + shift):
         return math.sqrt((under + shift) * (over + shift)) - shift
     return 0.5 * (under + over)
@@ -64,12 +78,7 @@ def best_response(
             return min(max(p + move, under), over), error, top + slack
         p += move
         if step + 1 >= _NEWTON_STEPS or not under < p < over:
-            if p >= over and not tried_over:
-                p = high
-            elif p <= under and not tried_under:
-                p = low
-            else:
-                p = middle(under, over, s_min)
+            p = fall_back(p, under, over, tried_under, tried_over, s_min)
     return p, high - low, math.inf
 
 

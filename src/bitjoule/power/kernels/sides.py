@@ -12,12 +12,11 @@ import numpy as np
 
 from bitjoule.compiled.control import row_of
 from bitjoule.compiled.jit import inline, inner
-from bitjoule.compiled.simd import padded
+from bitjoule.compiled.simd import DOUBLES, padded
 from bitjoule.fields import Array
 from bitjoule.power.kernels.network import (
     FAIR,
     GEE,
-    LANES,
     MAX_MIN,
     SUM_RATE,
     WMEE,
@@ -75,13 +74,13 @@ class Sides(NamedTuple):
 
 def new_sides(self_interference: Array, min_rate: Array, p_total: Array, bandwidth: Array) -> Sides:
     size = min_rate.shape[1]
-    length = padded(size + 1, LANES)
+    length = padded(size + 1, DOUBLES)
     return Sides(
         self_interference,
         min_rate,
         p_total,
         bandwidth,
-        rules=np.zeros((size + 1, padded(size, LANES))),
+        rules=np.zeros((size + 1, padded(size, DOUBLES))),
         matrix=np.zeros((size + 1, length)),
         vectors=np.zeros((_VECTOR_ROWS, length)),
         chosen=np.zeros(size + 1, np.int64),

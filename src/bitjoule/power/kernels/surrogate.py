@@ -7,10 +7,10 @@ Newton's method works on the multipliers, of which few are positive.
 import math
 
 from bitjoule.compiled.jit import inline, inner
-from bitjoule.compiled.simd import fma, load, total, zeros
+from bitjoule.compiled.simd import DOUBLES, fma, load, total, zeros
 from bitjoule.fields import Array
 from bitjoule.power.kernels.elimination import solve_in_place
-from bitjoule.power.kernels.network import FAIR, LANES, Network
+from bitjoule.power.kernels.network import FAIR, Network
 from bitjoule.power.kernels.rows import (
     COMPLIANCE,
     INTERFERENCE,
@@ -106,7 +106,7 @@ def _choose_rules(net: Network, sides: Sides, duals: Array, accuracy: float) -> 
     for rule in range(net.size + 1):
         if vectors[RIGHT_SIDE, rule] > -math.inf:
             product = zeros(state)
-            for k in range(0, state.shape[1], LANES):
+            for k in range(0, state.shape[1], DOUBLES):
                 product = fma(load(sides.rules, (rule, k)), load(state, (TARGET, k)), product)
             slack = vectors[SLACK, rule] = total(product) - vectors[RIGHT_SIDE, rule]
             if slack < 0 or duals[rule] > 0:
@@ -125,7 +125,7 @@ def _newton_system(net: Network, sides: Sides, count: int) -> None:
         first = sides.chosen[row]
         for column in range(row + 1):
             second, product = sides.chosen[column], zeros(state)
-            for k in range(0, state.shape[1], LANES):
+            for k in range(0, state.shape[1], DOUBLES):
                 weighted = load(sides.rules, (first, k)) * load(state, (COMPLIANCE, k))
                 product = fma(weighted, load(sides.rules, (second, k)), product)
             sides.matrix[row, column] = sides.matrix[column, row] = total(product)

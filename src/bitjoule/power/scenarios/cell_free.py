@@ -8,7 +8,7 @@ import numpy as np
 from bitjoule.core.seeds import draw_samples
 from bitjoule.fields import Array, check_size, number, whole_number
 from bitjoule.power.problem import Problem
-from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, numbered, problem_of
+from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, problem_of
 from bitjoule.units import from_db
 
 _NEAR, _FAR = 10.0, 50.0  # metres, between the three slopes
@@ -99,4 +99,4 @@ def cell_free(
     gains, leaked = draw_samples(draw, seed, "cell_free", span, users * max(stations, users))
     drawn = {"gains": gains, "self_interference": leaked}
     defaults = {"bandwidth": bandwidth, "p_max": "100mW", "objective": "max-min"}
-    return numbered(problem_of(drawn, fields, **defaults), samples, first)
+    return problem_of(drawn, fields, **defaults).as_drawn(samples, first)

@@ -8,7 +8,7 @@ import numpy as np
 from bitjoule.core.seeds import draw_samples
 from bitjoule.fields import Array, number
 from bitjoule.power.problem import Problem
-from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, numbered, problem_of
+from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, problem_of
 from bitjoule.units import from_db
 
 _WAVELENGTH = 299_792_458 / 2.4e9
@@ -76,4 +76,4 @@ def d2d(
 
     (gains,) = draw_samples(draw, seed, "d2d", span, users * users)
     defaults = {"bandwidth": bandwidth, "p_max": "40dBm", "objective": "sum-rate"}
-    return numbered(problem_of({"gains": gains}, fields, **defaults), samples, first)
+    return problem_of({"gains": gains}, fields, **defaults).as_drawn(samples, first)

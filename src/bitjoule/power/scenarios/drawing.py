@@ -27,11 +27,6 @@ def problem_of(drawn: dict[str, Any], fields: dict[str, Any], **defaults: Any) -
     return Problem(**defaults | given | drawn)
 
 
-def numbered(problem: Problem, samples: int | None, first: int) -> Problem:
-    problem = problem._with(first=first)
-    return problem[0] if samples is None else problem
-
-
 def noise_divisor(fields: dict[str, Any], thermal: float) -> float:
     """Gains come divided by the scenario's noise, unless the user gives a noise."""
     return thermal if fields.get("noise") is None else 1.0

@@ -8,7 +8,7 @@ from bitjoule.core.seeds import complex_normal, draw_samples
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Array, Field, as_numbers, check_size, number, whole_number
 from bitjoule.power.problem import Problem
-from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, numbered, problem_of
+from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, problem_of
 from bitjoule.shapes import squarest
 from bitjoule.units import from_db
 
@@ -108,7 +108,9 @@ def multicell(
 
     def balanced(rng: np.random.Generator, count: int) -> Array:
         kept: list[Array] = []
-        for _ in range(_MOST_REDRAWS if stations <= users <= 3 * stations else 0):
+        for _ in range(_MOST_REDRAWS):
+            if not stations <= users <= 3 * stations:
+                break
             channels = drop(rng, count)
             load = (_strongest(channels)[..., None] == np.arange(stations)).sum(1)
             kept.extend(channels[((load >= 1) & (load <= 3)).all(-1)])
@@ -126,4 +128,4 @@ def multicell(
         return (_matched_gains(channels, _strongest(channels)) / scale,)
 
     (gains,) = draw_samples(draw, seed, "multicell", span, stations * users * antennas)
-    return numbered(problem_of({"gains": gains}, fields, bandwidth=bandwidth), samples, first)
+    return problem_of({"gains": gains}, fields, bandwidth=bandwidth).as_drawn(samples, first)

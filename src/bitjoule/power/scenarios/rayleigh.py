@@ -7,7 +7,7 @@ import numpy as np
 from bitjoule.core.seeds import draw_samples
 from bitjoule.fields import Array
 from bitjoule.power.problem import Problem
-from bitjoule.power.scenarios.drawing import checked_sizes, numbered, problem_of
+from bitjoule.power.scenarios.drawing import checked_sizes, problem_of
 
 
 def rayleigh(
@@ -24,4 +24,4 @@ def rayleigh(
         return (rng.exponential(size=(count, users, users)),)
 
     (gains,) = draw_samples(draw, seed, "rayleigh", span, users * users)
-    return numbered(problem_of({"gains": gains}, fields, objective="sum-rate"), samples, first)
+    return problem_of({"gains": gains}, fields, objective="sum-rate").as_drawn(samples, first)

@@ -205,8 +205,9 @@ def recover_precoder(uplink: Uplink, users: Array, leak: Array, precoder: Array)
         power[j], slack[j], norm = uplink.table[AMPLITUDE, j] * uplink.table[AMPLITUDE, j], 1.0, 0.0
         for m in range(antennas):
             norm += squared(get(uplink.filters, j, m))
-        for m in range(antennas if norm > 0 else 0):
-            precoder[m, users[j]] = get(uplink.filters, j, m).conjugate() * (1 / math.sqrt(norm))
+        shrink = 1 / math.sqrt(norm) if norm > 0 else 0.0
+        for m in range(antennas):
+            precoder[m, users[j]] = get(uplink.filters, j, m).conjugate() * shrink
     for k in range(count):
         for j in range(count):
             heard = 0j

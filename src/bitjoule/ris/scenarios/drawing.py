@@ -118,8 +118,3 @@ def problem_of(
     if settings.get("station_power") is not None:
         fields["stations"] = sizes.stations
     return Problem(**fields)
-
-
-def numbered(problem: Problem, samples: int | None, first: int) -> Problem:
-    problem = problem._with(first=first)
-    return problem[0] if samples is None else problem

@@ -14,7 +14,6 @@ from bitjoule.ris.scenarios.drawing import (
     Sizes,
     has_surface,
     needs_total_power,
-    numbered,
     problem_of,
 )
 from bitjoule.ris.scenarios.fading import (
@@ -248,4 +247,4 @@ def geometric(
     else:
         _cut_off_behind(links, faces, stations, spots)
         problem = problem_of(sizes, links, settings)
-    return numbered(problem, samples, first)
+    return problem.as_drawn(samples, first)

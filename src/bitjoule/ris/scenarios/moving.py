@@ -9,7 +9,7 @@ from bitjoule.core.seeds import complex_normal, generator, sample_range
 from bitjoule.errors import InputError
 from bitjoule.fields import number
 from bitjoule.ris.problem import Problem
-from bitjoule.ris.scenarios.drawing import Sizes, numbered
+from bitjoule.ris.scenarios.drawing import Sizes
 from bitjoule.ris.scenarios.fading import (
     Taps,
     check_scattered,
@@ -82,4 +82,4 @@ def moving(
         "bs_ris": bs_ris[0],
         "ris_user": rician_fading(sight, line.response(scatter[span.start :]), factor),
     }
-    return numbered(problem_at_snr(sizes, links, power, snr_db, settings), samples, first)
+    return problem_at_snr(sizes, links, power, snr_db, settings).as_drawn(samples, first)

@@ -7,7 +7,7 @@ import numpy as np
 from bitjoule.core.seeds import draw_samples, sample_range
 from bitjoule.fields import Array
 from bitjoule.ris.problem import Problem
-from bitjoule.ris.scenarios.drawing import Sizes, decibels, numbered
+from bitjoule.ris.scenarios.drawing import Sizes, decibels
 from bitjoule.ris.scenarios.fading import (
     TappedLine,
     Taps,
@@ -111,4 +111,4 @@ def rician(
     else:
         links["direct"] = scattered(line, seed, "direct", span, sizes.rows, sizes.all_antennas)
         links["direct"] *= from_db(decibels("direct_db", direct_db, -300, 300) / 2)
-    return numbered(problem_at_snr(sizes, links, power, snr_db, settings), samples, first)
+    return problem_at_snr(sizes, links, power, snr_db, settings).as_drawn(samples, first)

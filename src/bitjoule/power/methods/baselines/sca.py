@@ -32,9 +32,9 @@ from bitjoule.power.kernels.rows import (
     POWER,
     POWER_PRICE,
     STEP,
-    TRUE_MU,
     WEIGHT,
 )
+from bitjoule.power.kernels.sides import total_consumed
 
 
 @inline
@@ -42,9 +42,7 @@ def _set_prices(net: Network, now: float) -> float:
     """POWER_PRICE at BEST, whose value is `now`. Returns what divides the rate: for `gee`, Σ D."""
     state, consumed = net.state, 1.0
     if net.objective == GEE:
-        consumed = price_consumption(net, 1.0)
-        for i in range(net.size):
-            consumed += net.parameters[TRUE_MU, i] * state[BEST, i]
+        consumed = total_consumed(net, BEST)
         price_consumption(net, now)
     for i in range(net.size):
         state[INTERFERENCE_PRICE, i] = link_price(net, i, state[BEST, i], state[INTERFERENCE, i])

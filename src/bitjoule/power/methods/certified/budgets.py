@@ -27,8 +27,3 @@ def pass_seconds(links: int, objective: str, constrained: bool) -> float:
     if constrained:  # the last term is for Newton's method on the floors' multipliers
         seconds = _CONSTRAINED * seconds + 1e-10 * links**3
     return seconds
-
-
-def local_seconds(links: int) -> float:
-    """For a local search from one start."""
-    return links**2 * (5e-7 + 2e-9 * links)

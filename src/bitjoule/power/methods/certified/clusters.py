@@ -20,6 +20,7 @@ from bitjoule.power.methods.certified import budgets
 from bitjoule.power.methods.certified.partitions import Partition, affinities, grow_clusters, moves
 from bitjoule.power.methods.certified.searching import NO_LIMIT, Search
 from bitjoule.power.methods.local.kernels import search_locally
+from bitjoule.power.methods.local.method import start_seconds
 
 _SIZES = (3, 6, 8, 10, 11, 12, 13, 14, 15, 16)  # the largest cluster of each attempt
 _UNPINNED_ATTEMPTS = 3  # before links are pinned
@@ -150,7 +151,7 @@ class Clusters:
             control = new_control(self._search.control.stop, len(new), 0)
             search_locally(net, control, samples, 2, 0, False, np.empty((0, net.size)))
             self._estimates.update(zip(new, samples.bound.tolist(), strict=True))
-            self.seconds += len(new) * (budgets.local_seconds(net.size) + 2e-5)
+            self.seconds += len(new) * (start_seconds(net.size) + 2e-5)
         return [sum(self._estimates[cluster] for cluster in each) for each in choices]
 
     def _sides(self, index: Array) -> Sides | None:

@@ -4,7 +4,7 @@ import math
 
 from bitjoule.compiled.jit import inline, inner
 from bitjoule.power.kernels.network import Network
-from bitjoule.power.kernels.response import middle
+from bitjoule.power.kernels.response import fall_back
 from bitjoule.power.kernels.rows import GAIN, LEAK, MU, P_CIRCUIT, WEIGHT
 from bitjoule.power.kernels.sides import consumed, earned, power_at_slope, rate, rate_curve
 
@@ -76,12 +76,8 @@ def bracket_peak(
         move = (gained - cost) / (cost * bend + 2 * price * drain)
         p += move + (0.4 * goal if cost < gained else -0.4 * goal)
         if step + 1 >= _NEWTON_STEPS or not under < p < over:
-            if p >= over and not tried_over:
-                p = high
-            elif p <= under and not tried_under:
-                p = low
-            else:
-                p = middle(under, over, 1 / (bend + drain) if under > 0 else 1e-9 * over)
+            shift = 1 / (bend + drain) if under > 0 else 1e-9 * over
+            p = fall_back(p, under, over, tried_under, tried_over, shift)
     return under, over
 
 

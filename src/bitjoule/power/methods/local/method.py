@@ -17,6 +17,11 @@ _TOL = 1e-6
 _MOST_WORK = 2e9  # operations in the ascents of one sample under side conditions
 
 
+def start_seconds(links: int) -> float:
+    """Nominal ones, for a local search from one start."""
+    return links**2 * (5e-7 + 2e-9 * links)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Local(Method):
     """Best responses to interference prices, then up to `passes` rounds of switching each link.
@@ -40,7 +45,7 @@ class Local(Method):
     def seconds(self, problem: Problem) -> float:
         if problem.objective in DIRECT:
             return direct_seconds(problem)
-        return problem.users**2 * (5e-7 + 2e-9 * problem.users) * self._cost_in_starts(problem)
+        return start_seconds(problem.users) * self._cost_in_starts(problem)
 
     def _cost_in_starts(self, problem: Problem) -> int:
         return 2 + self._restarts(problem) if is_plain(problem) else 50

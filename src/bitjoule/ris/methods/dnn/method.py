@@ -58,21 +58,17 @@ class DNN(Method):
 
         from bitjoule.ris.methods.dnn import network
 
-        count, widths = (
-            min(len(problem), max(1, _TRAINING_ENTRIES // problem.entries)),
-            self._widths(problem),
-        )
+        count = min(len(problem), max(1, _TRAINING_ENTRIES // problem.entries))
+        widths = self._widths(problem)
         links, rng = network.inputs(problem[:count], count), generator(run.seed, "dnn")
         layers = neural.initial_layers(
             widths, lambda shape: rng.uniform(-1, 1, shape).astype(np.float32)
         )
         rate = self.rate or min(1e-3, 0.6 / widths[0])  # wide inputs need shorter steps
         scales, links = network.input_scales(links), jax.device_put(links)
-        adam, checkpoints, status = (
-            network.optimiser(rate, self.steps).init(layers),
-            [layers],
-            Status.BUDGET,
-        )
+        adam = network.optimiser(rate, self.steps).init(layers)
+        checkpoints = [layers]
+        status = Status.BUDGET
         stretch = int(
             np.clip(min(self.steps / _CHECKPOINTS, 2e7 / neural.parameter_count(widths)), 1, 100)
         )

@@ -89,8 +89,9 @@ def annealing(value_of: Kernel) -> Kernel:
                     value - trial < 8 * temperature
                     and trial - value > temperature * math.log(uniform(random))
                 ):
-                    for i in range(elements if unsaved and trial < best else 0):
-                        chosen[1, i] = chosen[0, i]
+                    if unsaved and trial < best:
+                        for i in range(elements):
+                            chosen[1, i] = chosen[0, i]
                     chosen[0, n], value, unsaved = state, trial, trial >= best
                     best = max(best, trial)
                 else:

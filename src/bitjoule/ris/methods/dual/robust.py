@@ -63,11 +63,9 @@ def new_sampled(
 ) -> tuple[Sampled, int]:
     """The workspace, and the length of a point."""
     users = len(paths.direct)
-    wide, square, deep = (
-        np.zeros((3, *paths.direct.shape)),
-        np.zeros((2, users, 2, users)),
-        np.zeros((2, 2 * users, 2, draws)),
-    )
+    wide = np.zeros((3, *paths.direct.shape))
+    square = np.zeros((2, users, 2, users))
+    deep = np.zeros((2, 2 * users, 2, draws))
     sampled = Sampled(
         paths,
         law,
@@ -230,7 +228,9 @@ def _load(model: Sampled, rows: Array, links: Links, designs: Designs, s: int) -
         model.spread[0, k], model.spread[1, k] = designs.spread[s, 0, k], designs.spread[s, 1, k]
         for m in range(antennas):
             spent += squared(designs.precoder[s, m, k])
-    for k in range(users if spent > 0 else 0):
+    if not spent > 0:
+        return 0.0
+    for k in range(users):
         for m in range(antennas):
             at, unit = _place(model, k, m), designs.precoder[s, m, k] * (1 / math.sqrt(spent))
             rows[POINT, at], rows[POINT, at + 1] = unit.real, unit.imag

@@ -105,11 +105,9 @@ def search(problem: Problem, run: Run, effort: Effort, most_slots: int) -> Answe
     """The best design for the channels as they are given, serving at most `most_slots`."""
     count, shape, parts = len(problem), problem.shape, parts_of(problem)
     starts, _, steps, _ = effort
-    layout, links, levels = (
-        Layout.of(problem, parts),
-        _links(problem, parts),
-        _levels(problem, parts),
-    )
+    layout = Layout.of(problem, parts)
+    links = _links(problem, parts)
+    levels = _levels(problem, parts)
     points = np.zeros((count, layout.size))
     if run.start is not None:
         downlink.locate(problem, layout, levels[:, 0], run.start, points)

@@ -11,7 +11,7 @@ from bitjoule.general.coordinates import Blocks, Coordinates
 from bitjoule.parts.rate_floor import least_rates
 from bitjoule.ris.design import Design
 from bitjoule.ris.methods.general import beams
-from bitjoule.ris.model import squared
+from bitjoule.ris.model import serve_alone, squared
 from bitjoule.ris.problem import Problem
 from bitjoule.shares import backoff_for
 
@@ -48,8 +48,7 @@ def _favour(problem: Problem, free: Array, streams: Array) -> Array:
     for angles, stream in zip(phases, streams, strict=True):
         row = (shape.carriers // 2 * shape.users + stream // shape.streams) * shape.user_antennas
         paths = reflected[row, :, None] * incident[row * len(incident) // shape.rows]
-        for _ in range(3):
-            angles[:] = -np.angle(paths @ (direct[row] + np.exp(1j * angles) @ paths).conj())
+        angles[:] = serve_alone(np, paths, direct[row], angles)[0]
     return phases
 
 
@@ -114,11 +113,9 @@ class Beams(Coordinates):
 
     def draw(self, problem: Problem, rng: np.random.Generator, numbers: range) -> Blocks:
         """Optima differ in which streams are served, and in whom the surface favours."""
-        count, number, free = (
-            len(numbers),
-            np.array(numbers),
-            self._random(problem, rng, len(numbers)),
-        )
+        count = len(numbers)
+        number = np.array(numbers)
+        free = self._random(problem, rng, len(numbers))
         slots = problem.users * problem.shape.streams
         most = min(slots, problem.antennas)
         usual = np.array([most, slots, (most + 1) // 2, 1, most, (3 * most + 3) // 4])
@@ -159,10 +156,8 @@ class Beams(Coordinates):
 
     def locate(self, problem: Problem, *variables: Array) -> Blocks:
         design = problem.relaxed_design(np, *variables)
-        free, unit = (
-            problem.hardware.free(problem, design.setting),
-            beams.unit(np, design.beams, (1, 2, 3)),
-        )
+        free = problem.hardware.free(problem, design.setting)
+        unit = beams.unit(np, design.beams, (1, 2, 3))
         share = design.sent[:, None] / (problem.unit_power() * problem.headroom() + 1e-300)
         point = {name: np.zeros((1, size)) for name, size in self.sizes(problem).items()} | {
             "surface": free,

@@ -12,6 +12,7 @@ from bitjoule.ris.design import Design
 from bitjoule.ris.fitting import within_budgets
 from bitjoule.ris.methods.general.beams import white_rows
 from bitjoule.ris.methods.learning import as_complex, unit
+from bitjoule.ris.model import serve_alone
 from bitjoule.ris.problem import Problem
 
 
@@ -128,11 +129,6 @@ class Throttled:
 
 
 def _serve_alone(problem: Problem, phases: Tensor, user: Tensor) -> tuple[Tensor, Tensor]:
-    """Phases that nearly maximise one user's gain, by matching them to its beam; and that gain."""
     incident, reflected = (jnp.asarray(part[0]) for part in problem.link.paths(problem))
     paths = reflected[user, :, None] * incident[user % len(incident)]
-    heard = problem.direct[user] + jnp.exp(1j * phases) @ paths
-    for _ in range(4):
-        phases = -jnp.angle(paths @ unit(heard).conj())
-        heard = problem.direct[user] + jnp.exp(1j * phases) @ paths
-    return phases, jnp.vdot(heard, heard).real
+    return serve_alone(jnp, paths, problem.direct[user], phases)

@@ -218,10 +218,8 @@ def _pull_links(model: Model) -> None:
             row = paths.place[FIRST_INCIDENT, k] + m
             by = get(model.streams.by_channel, i, m) * paths.scale[WHOLE_PATH, k]
             for n in range(0, paths.incident.shape[2], lanes(paths.incident)):
-                leaving, arriving = (
-                    simd.load(paths.reflected, (k, n)),
-                    simd.load(paths.incident, (row, n)),
-                )
+                leaving = simd.load(paths.reflected, (k, n))
+                arriving = simd.load(paths.incident, (row, n))
                 store(
                     blocks.by_reflected,
                     (k, n),
