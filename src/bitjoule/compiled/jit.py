@@ -45,6 +45,10 @@ class _InnerDispatcher(CPUDispatcher):
             "BITJOULE_DEBUG_KERNELS=1."
         )
 
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Numba would compile it again for each constant that it is called with."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, args)), kws)
+
 
 def _inner(function: Kernel, **options: object) -> Kernel:
     dispatcher = numba.njit(**_INNER, **options)(function)

@@ -6,11 +6,16 @@ entry point links and compiles them once. This reaches into Numba, so jit.py use
 the versions that it was tested on.
 """
 
+import gc
 from typing import Any, ClassVar
 
 import llvmlite.binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import WithLifting
+
+_NEEDLESS = (NopythonRewrites, WithLifting)  # kernels have no array expressions, and no `with`
 
 
 class _InnerLibrary(JITCodeLibrary):
@@ -18,6 +23,16 @@ class _InnerLibrary(JITCodeLibrary):
 
     def finalize(self) -> None:
         self._finalized = True
+
+    def _optimize_functions(self, module: Any) -> None:
+        """Only the passes that shrink it most, since the entry point runs them all."""
+        module.data_layout = self._codegen._data_layout
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        tuning = llvm.create_pipeline_tuning_options(speed_level=0)
+        passes.run(module, llvm.create_pass_builder(self._codegen._tm, tuning))
 
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()
@@ -61,6 +76,12 @@ class _EntryLibrary(JITCodeLibrary):
 class _LinkingCompiler(Compiler):
     LIBRARY: ClassVar[type]
 
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in _NEEDLESS]
+        pipeline.finalize()
+        return [pipeline]
+
     def compile_extra(self, func: Any) -> Any:
         self.state.library = self.LIBRARY(self.state.targetctx.codegen(), func.__qualname__)
         self.state.library.enable_object_caching()
@@ -73,3 +94,13 @@ class InnerCompiler(_LinkingCompiler):
 
 class EntryCompiler(_LinkingCompiler):
     LIBRARY = _EntryLibrary
+
+    def compile_extra(self, func: Any) -> Any:
+        """Collecting garbage among the compiler's many objects would take a sixth of the time."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collecting:
+                gc.enable()

@@ -61,7 +61,7 @@ def _read_field(context: Any, builder: Any, reference: Reference, value: Any, na
 
 @intrinsic
 def by_reference(_: Any, target: Any) -> Any:
-    """For a kernel's argument. The reference holds until that kernel returns."""
+    """The reference holds until this kernel returns, or comes to the same call again."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return cgutils.alloca_once_value(builder, values[0])

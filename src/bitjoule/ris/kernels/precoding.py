@@ -3,6 +3,7 @@
 import numpy as np
 
 from bitjoule.compiled.jit import entry
+from bitjoule.compiled.references import by_reference
 from bitjoule.compiled.vectors import put
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.uplink import (
@@ -17,8 +18,9 @@ from bitjoule.ris.kernels.uplink import (
 
 @entry
 def _downlink(
-    uplink: Uplink, users: Array, leak: Array, channels: Array, amplitudes: Array, precoders: Array
+    given: Uplink, users: Array, leak: Array, channels: Array, amplitudes: Array, precoders: Array
 ) -> None:
+    uplink = by_reference(given)  # as `dual` passes it, so that both share what is compiled
     for s in range(len(precoders)):
         count = 0
         for k in range(len(users)):

@@ -8,8 +8,6 @@ far. The odds below were fitted on random problems, for the fewest missed optima
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from bitjoule.compiled.control import Control, uniform
 from bitjoule.compiled.jit import Kernel, inline, inner
 from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState
@@ -198,7 +196,7 @@ def proposing(parts: Parts) -> Kernel:
             kept[slot], u[slot] = u[slot], slot == leader
         seed_streams(model, rows, search)
         model.numbers[ALONE] = 1
-        climb(model, lbfgs, search.silent, search.needy, np.int64(3), 1e-2, np.int64(0), UNRIVALLED)
+        climb(model, lbfgs, search.silent, search.needy, 3, 1e-2, 0, UNRIVALLED)
         model.numbers[ALONE] = 0
         for slot in range(slots):
             u[slot] = kept[slot]

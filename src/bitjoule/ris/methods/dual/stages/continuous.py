@@ -1,7 +1,5 @@
 """Where every setting is allowed: climb on."""
 
-import numpy as np
-
 from bitjoule.compiled.control import Control
 from bitjoule.compiled.jit import Kernel, inline
 from bitjoule.compiled.lbfgs import UNRIVALLED, LbfgsState
@@ -42,7 +40,7 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         plan: Plan,
         extra: None,
     ) -> float:
-        needy, rounds = search.needy, np.int64(REFINING_ROUNDS)
+        needy, rounds = search.needy, REFINING_ROUNDS
         if not has_multipliers:
             steps, rival = min(plan.steps, ROUGH_STEPS + REFINING_STEPS), search.values[0] + SAME
             return climb(model, lbfgs, control, needy, steps, 1.7e-4, rounds, rival)[0]
@@ -62,7 +60,7 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         extra: None,
         tol: float,
     ) -> tuple[float, bool]:
-        needy, steps, rounds = search.needy, plan.steps, np.int64(FINISHING_ROUNDS)
+        needy, steps, rounds = search.needy, plan.steps, FINISHING_ROUNDS
         value, converged = climb(model, lbfgs, control, needy, steps, tol, rounds, UNRIVALLED)
         if is_flat and tol <= plan.tol:
             value, _ = climb(model, lbfgs, control, needy, steps, 2e-3 * tol, rounds, UNRIVALLED)

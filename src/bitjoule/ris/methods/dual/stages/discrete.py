@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from bitjoule.compiled.control import Control, uniform
 from bitjoule.compiled.jit import Kernel, inline, inner
 from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState
@@ -79,9 +77,8 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
                 best, best_turn = value, turn
         anneal(model, chosen, channel, states, rows, control, search.random, sweeps, heat)
         model.numbers[HELD] = 1
-        rounds = np.int64(FINISHING_ROUNDS)
         value, converged = climb(
-            model, lbfgs, control, search.needy, np.int64(30), tol, rounds, UNRIVALLED
+            model, lbfgs, control, search.needy, 30, tol, FINISHING_ROUNDS, UNRIVALLED
         )
         model.numbers[HELD] = 0
         return value, converged or not has_multipliers
@@ -98,9 +95,7 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         if rough(model, lbfgs, control, search, plan) < search.values[0] - 0.08:
             return -math.inf
         tol = 1e-4 if has_multipliers else 1e-6
-        return settle(
-            model, lbfgs, control, search, extra, np.int64(_TURNS), _sweeps(plan, 4), 0.4, tol
-        )[0]
+        return settle(model, lbfgs, control, search, extra, _TURNS, _sweeps(plan, 4), 0.4, tol)[0]
 
     @inline
     def finish(
@@ -115,13 +110,9 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         """Annealing follows the first order only, so its setting must prove itself."""
         before = -math.inf
         if has_multipliers:
-            before, _ = settle(
-                model, lbfgs, control, search, extra, np.int64(0), np.int64(0), 0.0, 1e-7
-            )
+            before, _ = settle(model, lbfgs, control, search, extra, 0, 0, 0.0, 1e-7)
             copy_row(search.pool, len(search.pool) - 1, lbfgs.rows, POINT)
-        after = settle(
-            model, lbfgs, control, search, extra, np.int64(0), _sweeps(plan, 32), 0.2, 1e-6
-        )
+        after = settle(model, lbfgs, control, search, extra, 0, _sweeps(plan, 32), 0.2, 1e-6)
         if after[0] < before:
             copy_row(lbfgs.rows, POINT, search.pool, len(search.pool) - 1)
             return before, True

@@ -1,7 +1,5 @@
 """A first, short climb, which tells a stage whether a start deserves its dearer work."""
 
-import numpy as np
-
 from bitjoule.compiled.control import Control
 from bitjoule.compiled.jit import Kernel, inline
 from bitjoule.compiled.lbfgs import UNRIVALLED, LbfgsState
@@ -19,6 +17,6 @@ def roughing(parts: Parts) -> Kernel:
         model: Model, lbfgs: LbfgsState, control: Control, search: Search, plan: Plan
     ) -> float:
         steps = min(plan.steps, ROUGH_STEPS)
-        return climb(model, lbfgs, control, search.needy, steps, 1e-2, np.int64(1), UNRIVALLED)[0]
+        return climb(model, lbfgs, control, search.needy, steps, 1e-2, 1, UNRIVALLED)[0]
 
     return rough

@@ -64,7 +64,7 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
     ) -> float:
         if rough(model, lbfgs, control, search, plan) < search.values[0] - 0.1:
             return -math.inf
-        steps, rounds = min(plan.steps, REFINING_STEPS), np.int64(REFINING_ROUNDS)
+        steps, rounds = min(plan.steps, REFINING_STEPS), REFINING_ROUNDS
         climb(model, lbfgs, control, search.needy, steps, 2e-3, rounds, UNRIVALLED)
         return climb_rounded(model, lbfgs, control, search, steps, 6e-4, rounds)[0]
 
@@ -79,7 +79,7 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         tol: float,
     ) -> tuple[float, bool]:
         rows, spare, size = lbfgs.rows, len(search.pool) - 1, model.elements.size
-        steps, rounds = min(plan.steps, REFINING_STEPS), np.int64(FINISHING_ROUNDS)
+        steps, rounds = min(plan.steps, REFINING_STEPS), FINISHING_ROUNDS
         best, _ = climb_rounded(model, lbfgs, control, search, steps, 1e-4, rounds)
         first = int(uniform(search.random) * size)
         for flip in range(first, first + extra.flips):

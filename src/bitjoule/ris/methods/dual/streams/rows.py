@@ -11,6 +11,7 @@ import numpy as np
 
 from bitjoule.compiled.jit import inline, inner, view
 from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE
+from bitjoule.compiled.references import by_reference
 from bitjoule.compiled.simd import fma, lanes, load, padded, store, total, zeros
 from bitjoule.fields import Array
 from bitjoule.ris.kernels import uplink
@@ -171,7 +172,7 @@ def kernels(budgets: ModuleType | None) -> Kernels:
         for i in range(count):
             model.users[RATE, user_of(model, i)] = 0
         for f in range(carriers):
-            link = _on_carrier(model, f)
+            link = by_reference(_on_carrier(model, f))
             for i in range(count):
                 _combine(model, rows, link, f, i)
                 budget.whiten(model, f, link.channel, i)
@@ -188,7 +189,7 @@ def kernels(budgets: ModuleType | None) -> Kernels:
             for m in range(0, streams.channel.shape[2], lanes(streams.channel)):
                 store(streams.by_channel, (row, m), 0.0)
         for f in range(carriers):
-            link = _on_carrier(model, f)
+            link = by_reference(_on_carrier(model, f))
             for i in range(count):
                 link.table[uplink.SLOPE, i] = model.users[SLOPE, user_of(model, i)] / carriers
             uplink.differentiate(link, count)
