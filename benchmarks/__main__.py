@@ -4,6 +4,7 @@ import sys
 
 NAMES = (
     "ris",
+    "optima",
     "wide",
     "power",
     "networks",
