@@ -164,3 +164,10 @@ def test_an_answer_that_a_subclass_changes_in_place_is_scored_as_it_is():
     assert result.value == pytest.approx(
         bj.ris.evaluate(problem, result.precoder, np.zeros(8)).value
     )
+
+
+def test_the_last_climb_follows_a_narrow_ridge_to_its_end():
+    problem = bj.ris.rician(samples=10, users=9, antennas=16, elements=64, kappa=100, snr_db=10)
+    usual = bj.ris.solve(problem, bj.ris.Dual(starts=1))
+    patient = bj.ris.solve(problem, bj.ris.Dual(starts=1, tol=1e-10, steps=20_000))
+    assert usual.value.mean() > 0.999 * patient.value.mean()

@@ -36,7 +36,8 @@ class Dual(Method):
             users compete for few antennas. After `start=`, 2.
         steps: The most evaluations in one climb.
         tol: A climb has converged when three steps in a row gain less than this, relatively.
-            The last one goes on further for an active or beyond-diagonal surface.
+            The last one goes on further with several streams, or on an active or beyond-diagonal
+            surface.
     """
 
     name: ClassVar[str] = "dual"

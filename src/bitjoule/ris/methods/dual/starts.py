@@ -196,7 +196,7 @@ def proposing(parts: Parts) -> Kernel:
             kept[slot], u[slot] = u[slot], slot == leader
         seed_streams(model, rows, search)
         model.numbers[ALONE] = 1
-        climb(model, lbfgs, search.silent, search.needy, 3, 1e-2, 0, UNRIVALLED)
+        climb(model, lbfgs, search.silent, search.needy, 5, 1e-2, 0, UNRIVALLED)
         model.numbers[ALONE] = 0
         for slot in range(slots):
             u[slot] = kept[slot]

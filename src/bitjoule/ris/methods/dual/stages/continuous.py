@@ -4,7 +4,7 @@ from bitjoule.compiled.control import Control
 from bitjoule.compiled.jit import Kernel, inline
 from bitjoule.compiled.lbfgs import UNRIVALLED, LbfgsState
 from bitjoule.ris.methods.dual import reduced
-from bitjoule.ris.methods.dual.model import HELD, Model, Parts
+from bitjoule.ris.methods.dual.model import HELD, SERVED, Model, Parts
 from bitjoule.ris.methods.dual.stages import (
     FINISHING_ROUNDS,
     REFINING_ROUNDS,
@@ -26,7 +26,8 @@ def uncertainty(parts: Parts) -> float:
 
 
 def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
-    climb, rough = reduced.build(parts).climb, roughing(parts)
+    (_, climb, _, streams), rough = reduced.build(parts), roughing(parts)
+    gather = streams.gather
     has_multipliers, is_flat = parts.has_multipliers, parts.elements.IS_FLAT
     # An active surface's budget is met through its amplitudes, which holding would fix.
     polishes = has_multipliers and not (parts.budgets and parts.budgets.LIMITS_SURFACE)
@@ -61,7 +62,11 @@ def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
         tol: float,
     ) -> tuple[float, bool]:
         needy, steps, rounds = search.needy, plan.steps, FINISHING_ROUNDS
-        value, converged = climb(model, lbfgs, control, needy, steps, tol, rounds, UNRIVALLED)
+        fine = tol
+        if not has_multipliers and tol <= plan.tol:  # keeping streams apart narrows the ridge
+            gather(model, lbfgs.rows)
+            fine /= max(model.counts[SERVED] * model.counts[SERVED], 1)
+        value, converged = climb(model, lbfgs, control, needy, steps, fine, rounds, UNRIVALLED)
         if is_flat and tol <= plan.tol:
             value, _ = climb(model, lbfgs, control, needy, steps, 2e-3 * tol, rounds, UNRIVALLED)
         if polishes and tol <= plan.tol:  # without the surface's rounding, they settle fully
