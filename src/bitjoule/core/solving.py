@@ -19,7 +19,7 @@ from bitjoule.fields import Array, whole_number
 Progress = Callable[[int, int], None]
 
 _CHUNK_SECONDS = 0.02
-_QUICK_SECONDS = 0.005  # work this short is not worth a thread
+_QUICK_SECONDS = 0.01  # work this short is not worth a thread
 _SURELY_FITS = 2**23  # entries
 _WORKING_COPIES = 6
 _warm: set[type] = set()  # methods that have run before, so will not stall in a compiler
@@ -98,7 +98,8 @@ def _solve_chunks(
     threads = threads or core_count()
     if size is None:
         largest = min(_CHUNK_SECONDS / seconds, CHUNK_ENTRIES / problem.entries)
-        size = math.ceil(min(largest, max(count / (2 * threads), brief / seconds)))
+        pieces = min(2 * threads, math.ceil(count * seconds / brief))
+        size = math.ceil(min(largest, count / pieces))
         size = min(size, histories.CHUNK_SAMPLES) if run.history else size
     parts = [slice(low, min(low + size, count)) for low in range(0, count, size)]
     arrays: Scores = {}
