@@ -92,14 +92,14 @@ def test_gradient_matches_finite_differences(settings):
 
 @entry
 def _sampled_value(model, rows, links):
-    pack(model.paths, links, 0, model.ratios)
+    pack(model.paths, links, 0, model.ratios[0])
     return robust.log_value(model, rows)
 
 
 def test_gradient_under_channel_error_matches_finite_differences():
     rng = np.random.default_rng(0)
     links = bj.ris.rician(samples=1, users=3, antennas=2, elements=6, snr_db=0, direct_db=0).links()
-    model, size = robust.new_sampled(new_paths(3, 6, 2, 1), IDEAL, 2, 16, False)
+    model, size = robust.new_sampled(new_paths(3, 6, 2, 1), IDEAL, 2, 16, False, float)
     model.weights[:], model.cost[:] = [1, 2, 0.5], [0.7, 0.4]
     model.spread[:], model.draws[:] = rng.random((2, 3)), rng.normal(size=model.draws.shape)
     rows, free = new_lbfgs(size, float).rows, np.r_[0:6, 8:20, -1]

@@ -9,6 +9,7 @@ import numpy as np
 
 from bitjoule.compiled.control import new_control
 from bitjoule.compiled.lbfgs import new_lbfgs
+from bitjoule.compiled.simd import padded
 from bitjoule.core.method import Answer, Run, Status
 from bitjoule.ris.design import Design
 from bitjoule.ris.kernels.paths import new_paths
@@ -60,7 +61,9 @@ def hedge(problem: Problem, run: Run, effort: Effort) -> Answer:
 
 def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float) -> Answer:
     count, elements, antennas = len(problem), problem.elements, problem.antennas
-    draws = min(max(256, 8 * antennas), 1024)  # enough that a beam cannot dodge them all
+    draws = padded(
+        min(max(256, 8 * antennas), 1024), 16
+    )  # enough that a beam cannot dodge them all
     precoder, phases = origin.variables
     errors = channel_errors(problem, problem.coefficients(phases))
     links = problem.links()
@@ -87,7 +90,7 @@ def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float
     paths = new_paths(problem.users, elements, antennas, links.incident.shape[1])
     is_discrete = problem.hardware.is_discrete and elements > 0
     sampled, length = new_sampled(
-        paths, passive.new(problem, float).law, antennas, draws, is_discrete
+        paths, passive.new(problem, float).law, antennas, draws, is_discrete, np.float32
     )
     states = (
         discrete.new(problem) if is_discrete else new_states(np.zeros(0), np.zeros(0, complex), 0)

@@ -2,19 +2,21 @@
 
 Errors break uplink-downlink duality, so here the precoder is a variable. A point is (θ, V, τ)
 and W = √spent · V / ‖V‖. User k hears stream i as C_k w_i + Σ_kind spread[kind, k] · (z_kind w_i).
+A beam of zero has no gradient, so only the users that a start serves are counted, in their order.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bitjoule.compiled.control import Control, begin, row_of
-from bitjoule.compiled.jit import entry, inline, inner
+from bitjoule.compiled.jit import entry, inline, inner, view
 from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE, UNRIVALLED, LbfgsState, ascent
 from bitjoule.compiled.simd import (
     DOUBLES,
     abs2,
+    aligned_zeros,
     conj,
     fma,
     lanes,
@@ -38,11 +40,15 @@ from bitjoule.ris.methods.dual.level import set_level_gradient, spent_power, tau
 from bitjoule.ris.methods.dual.utilities.ratio import AMPLIFIER, FIXED
 from bitjoule.ris.model import Links
 
+_SINR, _BY_SIGNAL = range(2)
+_DRAWS_A_LOGARITHM = 8  # a product of eight singles still fits in a double
+
 
 class Sampled(NamedTuple):
     paths: Paths
     law: AmplitudeLaw
-    users: Array
+    users: Array  # those served come first
+    served: Array  # (1,): their number
     weights: Array
     cost: Array
     phases_fixed: bool
@@ -55,26 +61,27 @@ class Sampled(NamedTuple):
     by_mean: Array
     noise: Array  # (2K, 2, D): z·W
     by_noise: Array
-    ratios: Array  # (D,)
+    ratios: Array  # (2, D): one user's SINR, and the derivative of its rate by its signal
 
 
 def new_sampled(
-    paths: Paths, law: AmplitudeLaw, antennas: int, draws: int, phases_fixed: bool
+    paths: Paths, law: AmplitudeLaw, antennas: int, draws: int, phases_fixed: bool, dtype: Any
 ) -> tuple[Sampled, int]:
-    """The workspace, and the length of a point."""
+    """The workspace, and the length of a point. `dtype` is that of the work on each draw."""
     users = len(paths.direct)
     wide = np.zeros((3, *paths.direct.shape))
     square = np.zeros((2, users, 2, users))
-    deep = np.zeros((2, 2 * users, 2, draws))
+    deep = aligned_zeros((2, 2 * users, 2, draws), dtype)
     sampled = Sampled(
         paths,
         law,
         np.arange(users),
+        np.full(1, users),
         np.zeros(users),
         np.zeros(2),
         phases_fixed,
         np.zeros((2, users)),
-        np.zeros((2 * antennas, 2, draws)),
+        aligned_zeros((2 * antennas, 2, draws), dtype),
         wide[0],
         wide[1],
         wide[2],
@@ -82,9 +89,14 @@ def new_sampled(
         square[1],
         deep[0],
         deep[1],
-        np.zeros(draws),
+        aligned_zeros((2, draws), dtype),
     )
     return sampled, paths.response.shape[2] + padded(2 * users * antennas + 1, DOUBLES)
+
+
+@view
+def _served(model: Sampled) -> Array:
+    return model.users[: model.served[0]]
 
 
 @inline
@@ -101,7 +113,7 @@ def _place(model: Sampled, stream: int, antenna: int) -> int:
 @inner
 def _set_beams(model: Sampled, rows: Array) -> float:
     """Fill in W and z·W. Returns W / V."""
-    users, antennas, norm = len(model.users), len(model.draws) // 2, 0.0
+    users, antennas, norm = model.served[0], len(model.draws) // 2, 0.0
     for at in range(_place(model, 0, 0), _place(model, users, 0)):
         norm += rows[POINT, at] * rows[POINT, at]
     ratio = math.sqrt(spent_power(_cap(model), rows[POINT, -1])[0] / norm)
@@ -110,7 +122,7 @@ def _set_beams(model: Sampled, rows: Array) -> float:
             at = _place(model, i, m)
             put(model.beams, i, m, complex(rows[POINT, at], rows[POINT, at + 1]) * ratio)
         for kind in range(2):
-            for d in range(0, len(model.ratios), lanes(model.draws)):
+            for d in range(0, model.ratios.shape[1], lanes(model.draws)):
                 heard = zeros(model.draws)
                 for m in range(antennas):
                     heard = fma(
@@ -124,49 +136,49 @@ def _set_beams(model: Sampled, rows: Array) -> float:
 @inline
 def _heard(model: Sampled, k: int, i: int, d: int) -> complex:
     first = fma(load(model.noise, (i, d)), model.spread[0, k], get(model.mean, k, i))
-    return fma(load(model.noise, (len(model.users) + i, d)), model.spread[1, k], first)
+    return fma(load(model.noise, (model.served[0] + i, d)), model.spread[1, k], first)
 
 
 @inner
 def _mean_rate(model: Sampled, rows: Array) -> float:
     """The weighted rate averaged over the draws. Also fills `by_mean` and adds to `by_noise`."""
-    users, draws, rate = len(model.users), len(model.ratios), 0.0
-    receive(model.channel, model.beams, model.mean)
+    users, draws, rate = model.served[0], model.ratios.shape[1], 0.0
+    receive(model.channel[:users], model.beams[:users], model.mean)
     for k in range(users):
         share = model.weights[k] / draws
-        for i in range(users):
-            put(model.by_mean, k, i, 0j)
-        if get(model.mean, k, k) == 0:
-            continue
         for d in range(0, draws, lanes(model.noise)):
             signal, unwanted = abs2(_heard(model, k, k, d)), zeros(model.ratios) + 1.0
             for i in range(users):
                 if i != k:
                     unwanted += abs2(_heard(model, k, i, d))
-            ratio, own = signal / unwanted, share / (signal + unwanted)
-            store(model.ratios, d, ratio)
-            for i in range(users):
-                pull = conj(_heard(model, k, i, d)) * (own if i == k else own * ratio * -1.0)
-                put(model.by_mean, k, i, get(model.by_mean, k, i) + total(pull))
+            store(model.ratios, (_SINR, d), signal / unwanted)
+            store(model.ratios, (_BY_SIGNAL, d), 1.0 / (signal + unwanted))
+        for i in range(users):
+            pulls = zeros(model.noise)
+            for d in range(0, draws, lanes(model.noise)):
+                by_power = load(model.ratios, (_BY_SIGNAL, d))
+                if i != k:
+                    by_power *= load(model.ratios, (_SINR, d)) * -1.0
+                pull = conj(_heard(model, k, i, d)) * by_power
+                pulls += pull
                 for kind in range(2):
-                    at = (kind * users + i, d)
-                    store(
-                        model.by_noise,
-                        at,
-                        fma(pull, model.spread[kind, k], load(model.by_noise, at)),
-                    )
-        for d in range(0, draws, 2):  # one logarithm serves two draws
-            a, b = model.ratios[d], model.ratios[d + 1]
-            rate += share * math.log1p(a + b + a * b)
+                    at, spread = (kind * users + i, d), share * model.spread[kind, k]
+                    store(model.by_noise, at, fma(pull, spread, load(model.by_noise, at)))
+            put(model.by_mean, k, i, share * total(pulls))
+        for first in range(0, draws, _DRAWS_A_LOGARITHM):
+            excess = 0.0  # of the product of the 1 + SINR over 1
+            for d in range(first, first + _DRAWS_A_LOGARITHM):
+                excess += model.ratios[_SINR, d] * (1 + excess)
+            rate += share * math.log1p(excess)
     return rate
 
 
 @inner
 def log_value(model: Sampled, rows: Array) -> float:
-    users, antennas = len(model.users), len(model.draws) // 2
+    users, antennas = model.served[0], len(model.draws) // 2
     if not model.phases_fixed:
         set_phases(model.paths, model.law, rows)
-        form_channel(model.paths, model.users, model.channel)
+        form_channel(model.paths, _served(model), model.channel)
     ratio = _set_beams(model, rows)
     rate, price, spent = _mean_rate(model, rows), 0.0, 0.0
     if not rate > 0:
@@ -175,7 +187,7 @@ def log_value(model: Sampled, rows: Array) -> float:
         for m in range(antennas):
             drawn, by_beam, by_channel = zeros(model.draws), 0j, 0j
             for kind in range(2):
-                for d in range(0, len(model.ratios), lanes(model.draws)):
+                for d in range(0, model.ratios.shape[1], lanes(model.draws)):
                     drawn = fma(
                         load(model.by_noise, (kind * users + i, d)),
                         load(model.draws, (kind * antennas + m, d)),
@@ -195,7 +207,7 @@ def log_value(model: Sampled, rows: Array) -> float:
     if model.phases_fixed:
         hold(rows, model.paths.response.shape[2])
     else:
-        pull_back(model.paths, model.users, model.by_channel, rows)
+        pull_back(model.paths, _served(model), model.by_channel, rows)
     amplifier = model.cost[AMPLIFIER] * spent
     consumed = amplifier + model.cost[FIXED]
     slope = spent_power(_cap(model), rows[POINT, -1])[1]
@@ -220,22 +232,29 @@ class Designs(NamedTuple):
 @inner
 def _load(model: Sampled, rows: Array, links: Links, designs: Designs, s: int) -> float:
     """Set up sample s. Returns the power that its start spends."""
-    users, antennas = len(model.users), len(model.draws) // 2
+    precoder, (antennas, everyone) = designs.precoder[s], designs.precoder.shape[1:]
     pack(model.paths, links, s, model.weights)
-    spent = 0.0
-    for k in range(users):
-        model.weights[k] = row_of(links.weights, s)[k]
-        model.spread[0, k], model.spread[1, k] = designs.spread[s, 0, k], designs.spread[s, 1, k]
+    spent, users = 0.0, 0
+    for k in range(everyone):
+        beam = 0.0
         for m in range(antennas):
-            spent += squared(designs.precoder[s, m, k])
-    if not spent > 0:
+            beam += squared(precoder[m, k])
+        model.users[users] = k
+        spent, users = spent + beam, users + (beam > 0)
+    model.served[0] = users
+    if not users:
         return 0.0
-    for k in range(users):
+    for at in range(rows.shape[1]):
+        rows[POINT, at] = rows[GRADIENT, at] = 0
+    for i in range(users):
+        k = model.users[i]
+        model.weights[i] = row_of(links.weights, s)[k]
+        model.spread[0, i], model.spread[1, i] = designs.spread[s, 0, k], designs.spread[s, 1, k]
         for m in range(antennas):
-            at, unit = _place(model, k, m), designs.precoder[s, m, k] * (1 / math.sqrt(spent))
+            at, unit = _place(model, i, m), precoder[m, k] * (1 / math.sqrt(spent))
             rows[POINT, at], rows[POINT, at + 1] = unit.real, unit.imag
     for row in range(2 * antennas):
-        for d in range(len(model.ratios)):
+        for d in range(model.ratios.shape[1]):
             put(model.draws, row, d, designs.draws[s, row, d])
     for n in range(designs.phases.shape[1]):
         rows[POINT, n] = designs.phases[s, n]
@@ -266,14 +285,14 @@ def improve(
             continue
         if model.phases_fixed:
             round_phases(model.paths, states, rows[POINT], 0.0)
-            form_channel(model.paths, model.users, model.channel)
+            form_channel(model.paths, _served(model), model.channel)
         for turn in range(3 if model.phases_fixed else 1):
             if turn:
-                _anneal(model, model.users, model.channel, states, rows, control, random, 2, 0.0)
+                _anneal(model, _served(model), model.channel, states, rows, control, random, 2, 0.0)
             _, designs.converged[s] = _climb(model, lbfgs, control, steps, tol, UNRIVALLED)
             _set_beams(model, rows)
-        for k in range(len(model.users)):
+        for i in range(model.served[0]):
             for m in range(designs.precoder.shape[1]):
-                designs.precoder[s, m, k] = get(model.beams, k, m)
+                designs.precoder[s, m, model.users[i]] = get(model.beams, i, m)
         for n in range(designs.phases.shape[1]):
             designs.phases[s, n] = rows[POINT, n]
