@@ -128,6 +128,18 @@ def _keep_strong(search: Search, base: Array, u: Array) -> int:
 
 
 @inline
+def _add_user(search: Search, u: Array) -> bool:
+    """Everybody gets a try at a spare antenna: who fits beside the others need not be strong."""
+    for k in range(len(search.promise)):
+        if u[k] == 0 and search.promise[k] > 0:
+            u[k] = 1
+            if _is_new(search, u):
+                return True
+            u[k] = 0
+    return False
+
+
+@inline
 def _change_users(search: Search, plan: Plan, base: Array, u: Array) -> bool:
     """Add, drop or swap a user of a point, for a set that is untried. False if it keeps them."""
     count = _keep_strong(search, base, u)
@@ -135,10 +147,12 @@ def _change_users(search: Search, plan: Plan, base: Array, u: Array) -> bool:
     keeping = 0.16 if count < len(search.promise) else 0.47
     if count > 1 and plan.elements and uniform(search.random) < keeping:
         return False
+    if count < plan.streams and _add_user(search, u):
+        return True
     for attempt in range(8):
-        move, chance = uniform(search.random), 0.2 * (1 + attempt)
-        added = _pick(search, u, False, 1.0, chance) if move < 0.85 else -1
-        if (move > 0.25 or added < 0 or count >= plan.streams) and (added >= 0 or count > 1):
+        chance = 0.2 * (1 + attempt)
+        added = _pick(search, u, False, 1.0, chance) if uniform(search.random) < 0.85 else -1
+        if added >= 0 or count > 1:
             u[_pick(search, u, True, -1.0, chance)] = 0
         if added >= 0:
             u[added] = 1
@@ -210,7 +224,7 @@ def proposing(parts: Parts) -> Kernel:
         copy_row(rows, POINT, search.pool, base)
         reset(model, rows)
         spent = spent_power(cap, rows[POINT, -1])[0]
-        if number < FRESH_STARTS or uniform(search.random) < 0.25:
+        if number < FRESH_STARTS or uniform(search.random) < 0.1:
             _choose_afresh(search, plan, u, number)
             if cap and number:  # other users are best served with another power
                 spent *= math.exp(4 * uniform(search.random) - 2)
