@@ -18,7 +18,7 @@ from bitjoule.ris.links.uncertainty import noise_draws
 from bitjoule.ris.methods.dual.annealing import new_states
 from bitjoule.ris.methods.dual.effort import Effort
 from bitjoule.ris.methods.dual.elements import passive
-from bitjoule.ris.methods.dual.robust import Designs, improve, new_sampled
+from bitjoule.ris.methods.dual.robust import Designs, improving, new_sampled
 from bitjoule.ris.methods.dual.search import search
 from bitjoule.ris.methods.dual.stages import discrete
 from bitjoule.ris.methods.dual.utilities.ratio import costs
@@ -95,7 +95,7 @@ def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float
     states = (
         discrete.new(problem) if is_discrete else new_states(np.zeros(0), np.zeros(0, complex), 0)
     )
-    improve(
+    improving(is_discrete)(
         sampled,
         new_lbfgs(length, float),
         new_control(run.stop, count, 0),

@@ -5,13 +5,14 @@ and W = √spent · V / ‖V‖. User k hears stream i as C_k w_i + Σ_kind spre
 A beam of zero has no gradient, so only the users that a start serves are counted, in their order.
 """
 
+import functools
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bitjoule.compiled.control import Control, begin, row_of
-from bitjoule.compiled.jit import entry, inline, inner, view
+from bitjoule.compiled.jit import Kernel, entry, inline, inner, view
 from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE, UNRIVALLED, LbfgsState, ascent
 from bitjoule.compiled.simd import (
     DOUBLES,
@@ -264,35 +265,41 @@ def _load(model: Sampled, rows: Array, links: Links, designs: Designs, s: int) -
     return spent
 
 
-@entry
-def improve(
-    model: Sampled,
-    lbfgs: LbfgsState,
-    control: Control,
-    states: States,
-    random: Array,
-    links: Links,
-    designs: Designs,
-    steps: int,
-    tol: float,
-) -> None:
-    """Climb from each design. With discrete states, alternate with changes of single elements."""
-    rows = lbfgs.rows
-    for s in range(len(designs.precoder)):
-        begin(control, s)
-        random[0] = 0
-        if not _load(model, rows, links, designs, s) > 0:
-            continue
-        if model.phases_fixed:
-            round_phases(model.paths, states, rows[POINT], 0.0)
-            form_channel(model.paths, _served(model), model.channel)
-        for turn in range(3 if model.phases_fixed else 1):
-            if turn:
-                _anneal(model, _served(model), model.channel, states, rows, control, random, 2, 0.0)
-            _, designs.converged[s] = _climb(model, lbfgs, control, steps, tol, UNRIVALLED)
-            _set_beams(model, rows)
-        for i in range(model.served[0]):
-            for m in range(designs.precoder.shape[1]):
-                designs.precoder[s, m, model.users[i]] = get(model.beams, i, m)
-        for n in range(designs.phases.shape[1]):
-            designs.phases[s, n] = rows[POINT, n]
+@functools.cache
+def improving(is_discrete: bool) -> Kernel:
+    """Build the climb from each design. Discrete states alternate it with changes of elements."""
+
+    def improve(
+        model: Sampled,
+        lbfgs: LbfgsState,
+        control: Control,
+        states: States,
+        random: Array,
+        links: Links,
+        designs: Designs,
+        steps: int,
+        tol: float,
+    ) -> None:
+        rows = lbfgs.rows
+        for s in range(len(designs.precoder)):
+            begin(control, s)
+            random[0] = 0
+            if not _load(model, rows, links, designs, s) > 0:
+                continue
+            if is_discrete:
+                round_phases(model.paths, states, rows[POINT], 0.0)
+                form_channel(model.paths, _served(model), model.channel)
+            for turn in range(3 if is_discrete else 1):
+                if is_discrete and turn:
+                    _anneal(
+                        model, _served(model), model.channel, states, rows, control, random, 2, 0.0
+                    )
+                _, designs.converged[s] = _climb(model, lbfgs, control, steps, tol, UNRIVALLED)
+                _set_beams(model, rows)
+            for i in range(model.served[0]):
+                for m in range(designs.precoder.shape[1]):
+                    designs.precoder[s, m, model.users[i]] = get(model.beams, i, m)
+            for n in range(designs.phases.shape[1]):
+                designs.phases[s, n] = rows[POINT, n]
+
+    return entry(improve)

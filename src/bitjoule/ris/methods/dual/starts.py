@@ -5,6 +5,7 @@ of the surface. So starts vary both: first afresh, then mostly by changing one o
 far. The odds below were fitted on random problems, for the fewest missed optima in a given time.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -187,6 +188,7 @@ def _weigh(model: Model, search: Search, plan: Plan, u: Array) -> int:
     return count
 
 
+@functools.cache
 def proposing(parts: Parts) -> Kernel:
     """Build the function that puts start number `number` in POINT."""
     elements, (_, climb, reset, streams) = parts.elements, reduced.build(parts)
