@@ -6,6 +6,7 @@ NAMES = (
     "ris",
     "optima",
     "wide",
+    "features",
     "power",
     "networks",
     "methods",

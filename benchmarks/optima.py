@@ -62,7 +62,7 @@ def many_starts(problem):
     return bj.ris.solve(problem, bj.ris.Dual(starts=1000), seed=1).value
 
 
-def main(seed=1):
+def main(seed=8):  # the search was tuned on other seeds
     header("100 channels with random weights", "`dual`", "of the best of 1,000 starts", "worst")
     for name, problem in crowded(100, seed):
         ours, seconds = timed(bj.ris.solve, problem, repeats=3)
@@ -70,10 +70,16 @@ def main(seed=1):
         shares = f"{ours.value.mean() / best.mean():.2%}", f"{(ours.value / best).min():.1%}"
         row(name, duration(seconds / len(problem)), *shares)
     problems = list(assorted(2000, seed))
-    ours = np.concatenate([bj.ris.solve(problem).value for problem in problems])
-    header("2,000 random problems: against", "ahead by over 1%", "its largest lead")
+    titles, ours = [], []
+    for method in ("dual", "dual(starts=200)"):
+        values, seconds = timed(list, (bj.ris.solve(each, method).value for each in problems))
+        titles += [f"Over 1% ahead of `{method}` ({duration(seconds / 2000)})", "at most"]
+        ours.append(np.concatenate(values))
+    header("2,000 random problems", *titles)
     rivals = {f"`{name}`": [baseline_value(each, name) for each in problems] for name in BASELINES}
     rivals["`dual` with 1,000 starts"] = [many_starts(each) for each in problems]
     for name, values in rivals.items():
-        lead = np.concatenate(values) / ours - 1
-        row(name, f"{np.count_nonzero(lead > 0.01)} times", f"{max(lead.max(), 0):.2%}")
+        cells = []
+        for lead in np.concatenate(values) / ours - 1:
+            cells += [f"{np.count_nonzero(lead > 0.01)} times", f"{max(lead.max(), 0):.1%}"]
+        row(name, *cells)
