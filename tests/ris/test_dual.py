@@ -171,3 +171,9 @@ def test_the_last_climb_follows_a_narrow_ridge_to_its_end():
     usual = bj.ris.solve(problem, bj.ris.Dual(starts=1))
     patient = bj.ris.solve(problem, bj.ris.Dual(starts=1, tol=1e-10, steps=20_000))
     assert usual.value.mean() > 0.999 * patient.value.mean()
+
+
+def test_a_star_surface_keeps_the_users_behind_the_leader():
+    problem = bj.ris.rician(samples=60, snr_db=0, surface="star", sides=[0, 0, 1, 1])
+    best = bj.ris.solve(problem, bj.ris.Dual(starts=200), seed=1)
+    assert bj.ris.solve(problem).value.mean() > 0.998 * best.value.mean()

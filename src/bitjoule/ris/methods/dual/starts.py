@@ -145,7 +145,7 @@ def _change_users(search: Search, plan: Plan, base: Array, u: Array) -> bool:
     """Add, drop or swap a user of a point, for a set that is untried. False if it keeps them."""
     count = _keep_strong(search, base, u)
     _is_new(search, u)
-    keeping = 0.16 if count < len(search.promise) else 0.47
+    keeping = 0.16 if count < len(search.promise) else 0.85
     if count > 1 and plan.elements and uniform(search.random) < keeping:
         return False
     if count < plan.streams and _add_user(search, u):

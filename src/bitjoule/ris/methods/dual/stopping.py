@@ -27,7 +27,7 @@ def starts_due(search: Search, plan: Plan, best: Array, agreeing: int) -> float:
             rivals += min(search.promise[k] / weakest, 1.0)
     crowded, smallness = len(search.promise) > plan.streams, 1 / max(plan.elements, 2)
     for_each_rival = 2.2 + (served - 1) * (15.0 if crowded else 2.5)
-    due = (2.5 * served + for_each_rival * rivals) * (1 + 10 * smallness)
+    due = (3.0 * served + for_each_rival * rivals) * (1 + 10 * smallness)
     weight = 0.31  # of an agreeing start. Among many sets, the same few tend to come up
     if crowded:
         weight = 0.04 if served > 1 else 0.12

@@ -14,7 +14,7 @@ from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import COEFFICIENT, PULL, SIDE, gather_pull
 from bitjoule.ris.kernels.phases import invert_heights
 from bitjoule.ris.methods.dual.elements import diagonal
-from bitjoule.ris.methods.dual.model import Model, served_rows
+from bitjoule.ris.methods.dual.model import ALONE, Model, served_rows
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.surfaces.star import row_sides
 
@@ -76,7 +76,8 @@ def forward(model: Model, rows: Array) -> None:
 def backward(model: Model, rows: Array) -> None:
     star, response = model.elements, model.paths.response
     gather_pull(model.paths, served_rows(model), model.streams.by_channel, 2)
-    length, loose = response.shape[2], 0.0 if star.splits_held[0] else 2.0
+    held = star.splits_held[0] or model.numbers[ALONE] > 0  # a leader would starve the other side
+    length, loose = response.shape[2], 0.0 if held else 2.0
     for n in range(0, length, lanes(rows)):
         front_pull, back_pull = simd.load(response, (PULL, n)), simd.load(response, (PULL + 1, n))
         front = front_pull * simd.load(response, (COEFFICIENT, n))
