@@ -81,5 +81,5 @@ def main(seed=8):  # the search was tuned on other seeds
     for name, values in rivals.items():
         cells = []
         for lead in np.concatenate(values) / ours - 1:
-            cells += [f"{np.count_nonzero(lead > 0.01)} times", f"{max(lead.max(), 0):.1%}"]
+            cells += [np.count_nonzero(lead > 0.01), f"{max(lead.max(), 0):.1%}"]
         row(name, *cells)
