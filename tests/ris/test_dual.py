@@ -177,3 +177,12 @@ def test_a_star_surface_keeps_the_users_behind_the_leader():
     problem = bj.ris.rician(samples=60, snr_db=0, surface="star", sides=[0, 0, 1, 1])
     best = bj.ris.solve(problem, bj.ris.Dual(starts=200), seed=1)
     assert bj.ris.solve(problem).value.mean() > 0.998 * best.value.mean()
+
+
+def test_a_track_moves_on_to_whichever_user_becomes_the_best():
+    path = bj.ris.moving(samples=600, correlation=0.99, snr_db=-20, seed=1)
+    last, tracked = None, []
+    for step in range(len(path)):
+        last = bj.ris.solve(path[step], start=last)
+        tracked.append(last.value)
+    assert np.mean(tracked) > 0.999 * bj.ris.solve(path, bj.ris.Dual(starts=60)).value.mean()

@@ -61,9 +61,8 @@ def hedge(problem: Problem, run: Run, effort: Effort) -> Answer:
 
 def _improved(problem: Problem, run: Run, origin: Answer, steps: int, tol: float) -> Answer:
     count, elements, antennas = len(problem), problem.elements, problem.antennas
-    draws = padded(
-        min(max(256, 8 * antennas), 1024), 16
-    )  # enough that a beam cannot dodge them all
+    # Enough that a beam cannot dodge them all, and whole vectors on every processor.
+    draws = padded(min(max(256, 8 * antennas), 1024), 16)
     precoder, phases = origin.variables
     errors = channel_errors(problem, problem.coefficients(phases))
     links = problem.links()

@@ -145,15 +145,18 @@ def _change_users(search: Search, plan: Plan, base: Array, u: Array) -> bool:
     """Add, drop or swap a user of a point, for a set that is untried. False if it keeps them."""
     count = _keep_strong(search, base, u)
     _is_new(search, u)
-    keeping = 0.16 if count < len(search.promise) else 0.85
+    spare, in_turn = count < plan.streams, plan.starts > FRESH_STARTS
+    keeping = 0.85 if count == len(search.promise) else 0.16 if in_turn else 0.4
     if count > 1 and plan.elements and uniform(search.random) < keeping:
         return False
-    if count < plan.streams and _add_user(search, u):
+    if spare and in_turn and _add_user(search, u):
         return True
     for attempt in range(8):
         chance = 0.2 * (1 + attempt)
         added = _pick(search, u, False, 1.0, chance) if uniform(search.random) < 0.85 else -1
-        if added >= 0 or count > 1:
+        # A step of a track has too few starts to go through the users, so it adds one by chance.
+        joins = spare and not in_turn and added >= 0 and uniform(search.random) < 0.3
+        if not joins and (added >= 0 or count > 1):
             u[_pick(search, u, True, -1.0, chance)] = 0
         if added >= 0:
             u[added] = 1
