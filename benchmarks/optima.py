@@ -73,8 +73,8 @@ def main(seed=8):  # the search was tuned on other seeds
     titles, ours = [], []
     for method in ("dual", "dual(starts=200)"):
         values, seconds = timed(list, (bj.ris.solve(each, method).value for each in problems))
-        titles += [f"Over 1% ahead of `{method}` ({duration(seconds / 2000)})", "at most"]
         ours.append(np.concatenate(values))
+        titles += [f"Over 1% ahead of `{method}` ({duration(seconds / len(ours[-1]))})", "at most"]
     header("2,000 random problems", *titles)
     rivals = {f"`{name}`": [baseline_value(each, name) for each in problems] for name in BASELINES}
     rivals["`dual` with 1,000 starts"] = [many_starts(each) for each in problems]

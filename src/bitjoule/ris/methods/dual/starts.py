@@ -146,7 +146,9 @@ def _change_users(search: Search, plan: Plan, base: Array, u: Array) -> bool:
     count = _keep_strong(search, base, u)
     _is_new(search, u)
     spare, in_turn = count < plan.streams, plan.starts > FRESH_STARTS
-    keeping = 0.85 if count == len(search.promise) else 0.16 if in_turn else 0.4
+    keeping = 0.16 if in_turn else 0.4
+    if count == len(search.promise):  # with everybody served, another leader is the likely gain
+        keeping = 0.85
     if count > 1 and plan.elements and uniform(search.random) < keeping:
         return False
     if spare and in_turn and _add_user(search, u):
