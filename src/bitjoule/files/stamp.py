@@ -7,7 +7,7 @@ from typing import Any
 from bitjoule._version import __version__
 from bitjoule.errors import InputError
 
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 
 
 def stamp(kind: str, format_version: int = 1) -> dict[str, Any]:
