@@ -6,10 +6,11 @@ import pytest
 import bitjoule as bj
 from bitjoule.compiled.jit import entry
 from bitjoule.compiled.lbfgs import GRADIENT, POINT, new_lbfgs
+from bitjoule.compiled.references import by_reference
 from bitjoule.compiled.simd import padded
 from bitjoule.ris.kernels.paths import new_paths, pack
 from bitjoule.ris.kernels.phases import IDEAL
-from bitjoule.ris.methods.dual import reduced, robust, search
+from bitjoule.ris.methods.dual import elements, reduced, robust, search, streams, utilities
 from bitjoule.ris.methods.dual.assembly import Layout, new_model, parts_of
 from bitjoule.ris.methods.dual.model import CAP, WEIGHT
 
@@ -26,26 +27,20 @@ def gradient_and_slopes(value, rows, free):
     return gradient, [(moved(place, 1e-5) - moved(place, -1e-5)) / 2e-5 for place in free]
 
 
-def evaluator(parts):
-    elements, _, utility, floors, budgets = parts
-    merit, _, reset, streams = reduced.build(parts)
-    gather, has_floors, has_prices = streams.gather, floors is not None, budgets is not None
-
-    def evaluate(model, rows, links, reach, first):
-        if first:
-            pack(model.paths, links, 0, reach)
-            elements.load(model, 0)
-            utility.load(model, 0, 1.0)
-            if has_floors:
-                floors.load(model, 0)
-            if has_prices:
-                budgets.load(model, 0)
-            reset(model, rows)
-            elements.begin(model, rows)
-            gather(model, rows)
-        return merit(model, rows)
-
-    return entry(evaluate)
+@entry
+def evaluate(given, rows, links, reach, first):
+    model = by_reference(given)
+    if first:
+        pack(model.paths, links, 0, reach)
+        elements.load(model.elements, 0)
+        streams.load(model.streams, 0)
+        utilities.load(model.utility, 0, 1.0)
+        if len(model.floors):
+            utilities.load(model.floors, 0, 1.0)
+        reduced.reset(model, rows)
+        elements.begin(model.elements, rows)
+        streams.gather(model.streams, rows)
+    return reduced.merit(model, rows)
 
 
 @pytest.mark.parametrize(
@@ -71,10 +66,10 @@ def test_gradient_matches_finite_differences(settings):
     parts, shape = parts_of(problem), problem.shape
     layout, links = Layout.of(problem, parts), search._links(problem, parts)
     paths = new_paths(shape.rows, padded(links.incident.shape[2]), 3, links.incident.shape[1])
-    streams = parts.streams.new(shape, layout.vectors.start)
-    model = new_model(problem, parts, layout, paths, streams, np.float64)
+    uplinks = parts.streams.new(shape, layout.vectors.start)
+    rows = new_lbfgs(layout.size, float).rows
+    model = new_model(problem, parts, layout, paths, uplinks, rows)
     model.users[WEIGHT], model.numbers[CAP] = problem.weights, search._levels(problem, parts)[0, 0]
-    rows, evaluate = new_lbfgs(layout.size, float).rows, evaluator(parts)
     everywhere = np.arange(layout.size)
     streams_at = (
         everywhere[layout.vectors] if parts.streams.size(shape) else everywhere[layout.slots]

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bitjoule.compiled.interfaces import ABSENT
 from bitjoule.compiled.simd import padded
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import Paths
+from bitjoule.ris.methods.dual import elements, streams, utilities
 from bitjoule.ris.methods.dual.model import NUMBERS, Model, Parts
 from bitjoule.ris.problem import Problem
 
@@ -75,19 +77,40 @@ class Layout(NamedTuple):
 
 
 def new_model(
-    problem: Problem, parts: Parts, layout: Layout, paths: Paths, streams: Any, dtype: Any
+    problem: Problem, parts: Parts, layout: Layout, paths: Paths, uplinks: Any, rows: Array
 ) -> Model:
-    return Model(
+    """With its parts bound. `uplinks` is the state of the streams, and `rows` that of L-BFGS."""
+    slots = problem.users * problem.shape.streams
+    common = Model(
         paths,
-        elements=parts.elements.new(problem, dtype),
-        streams=streams,
-        utility=parts.utility.new(problem, layout.utility),
-        floors=parts.floors and parts.floors.new(problem, layout.floors),
-        budgets=parts.budgets and parts.budgets.new(problem, layout.prices.start, dtype),
+        uplinks.channel,
+        uplinks.by_channel,
         first_slot=layout.slots.start,
         users=np.zeros((4, problem.users)),
-        served=np.zeros(problem.users * problem.shape.streams, np.int64),
+        served=np.zeros(slots, np.int64),
         rows=np.zeros(problem.shape.rows, np.int64),
         counts=np.zeros(2, np.int64),
         numbers=np.zeros(NUMBERS),
+        needy=np.zeros(slots, bool),
+        random=np.zeros(1, np.uint64),
+        has_multipliers=parts.has_multipliers,
+        has_vectors=layout.vectors.stop > layout.vectors.start,
+        is_flat=parts.elements.IS_FLAT,
+        limits_surface=bool(parts.budgets and parts.budgets.LIMITS_SURFACE),
+    )
+    surface = common._replace(elements=parts.elements.new(problem, rows.dtype))
+    sender = (surface if common.limits_surface else common)._replace(
+        streams=uplinks,
+        budgets=parts.budgets and parts.budgets.new(problem, layout.prices.start, rows.dtype),
+    )
+    objective = common._replace(utility=parts.utility.new(problem, layout.utility))
+    floors = ABSENT
+    if parts.floors:
+        floored = common._replace(floors=parts.floors.new(problem, layout.floors))
+        floors = utilities.INTERFACE.bind(parts.floors, floored, rows)
+    return common._replace(
+        elements=elements.INTERFACE.bind(parts.elements, surface, rows),
+        streams=streams.INTERFACE.bind(parts.streams.kernels(parts.budgets), sender, rows),
+        utility=utilities.INTERFACE.bind(parts.utility, objective, rows),
+        floors=floors,
     )

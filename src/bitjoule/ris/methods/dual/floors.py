@@ -45,9 +45,10 @@ def _penalty_at(model: Model) -> int:
 
 
 @inline
-def load(model: Model, s: int) -> None:
+def load(model: Model, s: int, peak: float) -> float:
     for k in range(model.users.shape[1]):
         model.floors.table[_FLOOR, k] = row_of(model.floors.floors, s)[k]
+    return 0.0
 
 
 @inline
@@ -61,8 +62,7 @@ def reset(model: Model, rows: Array) -> None:
 
 
 @inner
-def merit(model: Model, rows: Array) -> float:
-    """Also adds to SLOPE and BEND."""
+def merit(model: Model, rows: Array, spent: float) -> tuple[float, float]:
     users, table, penalty = model.users, model.floors.table, rows[POINT, _penalty_at(model)]
     cost = 0.0
     for k in range(users.shape[1]):
@@ -75,7 +75,7 @@ def merit(model: Model, rows: Array) -> float:
             users[BEND, k] += (penalty + price) / (rate * rate)
         table[_PRICE, k] = price
         cost += price * price - multiplier * multiplier
-    return -cost / (2 * penalty)
+    return -cost / (2 * penalty), 0.0
 
 
 @inner

@@ -8,13 +8,13 @@ alone; and τ. Slots with u = 0 are left out of the arithmetic.
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from bitjoule.compiled.jit import view
+from bitjoule.compiled.jit import inline, view
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import Paths
 
 
 class Parts(NamedTuple):
-    """The modules that one kernel is compiled from. The packages say what each must define."""
+    """The modules that a problem needs. The packages say what each must define."""
 
     elements: ModuleType
     streams: ModuleType
@@ -28,18 +28,28 @@ class Parts(NamedTuple):
 
 
 class Model(NamedTuple):
+    """Each part gets a copy that holds its own state. The search's holds the parts, bound."""
+
     paths: Paths
-    elements: Any  # the state of each of the `Parts`
-    streams: Any
-    utility: Any
-    floors: Any
-    budgets: Any
+    channel: Array  # the served users' rows
+    by_channel: Array  # d merit = 2 Re Σ by_channel · d channel
     first_slot: int  # where u starts in a point
     users: Array  # (4, K): the rows below
     served: Array  # the slots that have power
     rows: Array  # the rows of the channel that they use
     counts: Array  # of those two
     numbers: Array  # the entries below
+    needy: Array  # the slots that must be served
+    random: Array  # the state of `uniform`
+    has_multipliers: bool
+    has_vectors: bool  # whether the streams have further numbers
+    is_flat: bool  # the elements' IS_FLAT
+    limits_surface: bool  # the budgets' LIMITS_SURFACE
+    elements: Any = None
+    streams: Any = None
+    budgets: Any = None
+    utility: Any = None
+    floors: Any = None
 
 
 # RATE is in nats. SLOPE is the merit's derivative by it, and BEND minus its second derivative.
@@ -47,8 +57,20 @@ WEIGHT, RATE, SLOPE, BEND = range(4)
 SERVED, ROWS = range(2)
 # CAP is as in `level`. RATIO turns the streams' numbers into amplitudes, and POWER_STEP says how
 # boldly they move. HELD leaves the channel as it is, and ALONE asks for the plain sum of the rates.
-CAP, RATIO, POWER_STEP, HELD, ALONE = range(5)
-NUMBERS = 5
+# SPLITS_HELD keeps each STAR element's amplitudes.
+CAP, RATIO, POWER_STEP, HELD, ALONE, SPLITS_HELD = range(6)
+NUMBERS = 6
+
+
+@inline
+def nothing(model: Model, _: object) -> None:
+    """For a part that has no work at some step."""
+
+
+@inline
+def settled(model: Model, rows: Array) -> float:
+    """The `update` of a part that has no multipliers."""
+    return 0.0
 
 
 @view

@@ -15,10 +15,11 @@ from bitjoule.compiled.vectors import copy_row
 from bitjoule.core.method import Status
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import pack
-from bitjoule.ris.methods.dual import reduced
+from bitjoule.ris.methods.dual import elements, streams, utilities
 from bitjoule.ris.methods.dual.level import tau_for
-from bitjoule.ris.methods.dual.model import CAP, POWER_STEP, RATIO, WEIGHT, Model, Parts
-from bitjoule.ris.methods.dual.starts import FINALISTS, FRESH_STARTS, Plan, Search, proposing
+from bitjoule.ris.methods.dual.model import CAP, POWER_STEP, RATIO, WEIGHT, Model
+from bitjoule.ris.methods.dual.reduced import merit, reset
+from bitjoule.ris.methods.dual.starts import FINALISTS, FRESH_STARTS, Plan, Search, propose
 from bitjoule.ris.methods.dual.stopping import SAME, starts_due
 from bitjoule.ris.model import Links
 
@@ -77,7 +78,7 @@ def _rate_slots(model: Model, search: Search, plan: Plan, samples: Samples, s: i
                 reach / (plan.streams * plan.carriers * fading)
             )
             search.claim[slot] = search.log_promise[slot] = math.log(search.promise[slot])
-            search.needy[slot] = needy and stream == 0
+            model.needy[slot] = needy and stream == 0
     return peak
 
 
@@ -117,38 +118,34 @@ def _within(plan: Plan, room: int) -> Plan:
     )
 
 
-@functools.cache
-def racing(parts: Parts, stage: ModuleType) -> Kernel:
-    """Build the search. `stage` is one of the `stages`, whose state is `extra`."""
-    elements, _, utility, floors, budgets = parts
-    merit, _, reset, streams = reduced.build(parts)
-    gather, propose, (refine, finish) = streams.gather, proposing(parts), stage.kernels(parts)
-    has_floors, has_prices = floors is not None, budgets is not None
-    contested = stage.uncertainty(parts)
+@inline
+def _load(
+    model: Model, search: Search, plan: Plan, links: Links, samples: Samples, s: int
+) -> float:
+    """Set up sample s, and give its peak SNR."""
+    pack(model.paths, links, s, search.reach)
+    for k in range(model.users.shape[1]):
+        model.users[WEIGHT, k] = row_of(links.weights, s)[k]
+    peak, levels = _rate_slots(model, search, plan, samples, s), row_of(samples.levels, s)
+    model.numbers[CAP] = levels[_CAP]
+    elements.load(model.elements, s)
+    if len(model.floors):
+        utilities.load(model.floors, s, peak)
+    streams.load(model.streams, s)
+    for i in range(search.pool.shape[1]):
+        search.pool[0, i] = 0
+    for i in range(FINALISTS):
+        search.values[i] = -math.inf
+    spent = max(utilities.load(model.utility, s, peak), levels[_LEAST_START])
+    search.pool[0, -1] = tau_for(levels[_CAP], spent)
+    search.tried[0], search.random[0] = 0, plan.seed
+    return peak
 
-    @inline
-    def load(
-        model: Model, search: Search, plan: Plan, links: Links, samples: Samples, s: int
-    ) -> float:
-        """Set up sample s, and give its peak SNR."""
-        pack(model.paths, links, s, search.reach)
-        for k in range(model.users.shape[1]):
-            model.users[WEIGHT, k] = row_of(links.weights, s)[k]
-        peak, levels = _rate_slots(model, search, plan, samples, s), row_of(samples.levels, s)
-        model.numbers[CAP] = levels[_CAP]
-        elements.load(model, s)
-        if has_floors:
-            floors.load(model, s)  # type: ignore[union-attr]
-        if has_prices:
-            budgets.load(model, s)  # type: ignore[union-attr]
-        for i in range(search.pool.shape[1]):
-            search.pool[0, i] = 0
-        for i in range(FINALISTS):
-            search.values[i] = -math.inf
-        spent = max(utility.load(model, s, peak), levels[_LEAST_START])
-        search.pool[0, -1] = tau_for(levels[_CAP], spent)
-        search.tried[0], search.random[0] = 0, plan.seed
-        return peak
+
+@functools.cache
+def racing(stage: ModuleType) -> Kernel:
+    """Build the search. `stage` is one of the `stages`, whose state is `extra`."""
+    refine, finish, uncertainty = stage.refine, stage.finish, stage.uncertainty
 
     @inline
     def explore(
@@ -183,7 +180,7 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
         model: Model, lbfgs: LbfgsState, control: Control, search: Search, plan: Plan, extra: Any
     ) -> bool:
         """Take the close finalists further, and the winner to the end, in POINT."""
-        winner, best, least = 0, -math.inf, search.values[0] - contested
+        winner, best, least = 0, -math.inf, search.values[0] - uncertainty(model)
         for place in range(FINALISTS):
             if plan.starts > FINALISTS and min(search.values[1], search.values[place]) > least:
                 copy_row(lbfgs.rows, POINT, search.pool, place)
@@ -211,7 +208,7 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
         for s in range(len(samples.status)):
             if samples.status[s] != WAITING or stopped(control):
                 continue
-            peak, converged = load(model, search, plan, links, samples, s), True
+            peak, converged = _load(model, search, plan, links, samples, s), True
             if peak / plan.carriers > _SINGLE_PRECISION_SNR and rows.itemsize == 4:
                 left += 1
                 continue
@@ -230,7 +227,7 @@ def racing(parts: Parts, stage: ModuleType) -> Kernel:
                 )
             if search.values[0] > -math.inf:
                 converged = conclude(model, lbfgs, control, search, plan, extra)
-                gather(model, rows)
+                streams.gather(model.streams, rows)
                 merit(model, rows)
                 samples.ratios[s] = model.numbers[RATIO]
                 for i in range(rows.shape[1]):

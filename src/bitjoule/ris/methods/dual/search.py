@@ -52,11 +52,9 @@ def _workspace(
         np.zeros((FINALISTS + 1, size), dtype),
         np.zeros(FINALISTS),
         *np.zeros((3, slots)),
-        np.zeros(slots, bool),
         np.zeros(shape.rows),
         np.zeros(2 * starts + 1, np.int64),
         np.zeros(1, np.int64),
-        np.zeros(1, np.uint64),
     )
     return _Workspace(
         new_paths(shape.rows, padded(elements), shape.antennas, paths, dtype),
@@ -132,10 +130,12 @@ def search(problem: Problem, run: Run, effort: Effort, most_slots: int) -> Answe
 
     def race(stage: ModuleType, dtype: Any, samples: Samples, final: bool) -> int:
         space = allocate(threading.get_ident(), *sizes, dtype)
-        model = new_model(problem, parts, layout, space.paths, space.streams, dtype)
-        state = Search(*space.search, history if by_starts and final else silent, silent)  # type: ignore[call-arg, arg-type]
+        model = new_model(problem, parts, layout, space.paths, space.streams, space.lbfgs.rows)
+        state = Search(
+            *space.search, model.random, history if by_starts and final else silent, silent
+        )  # type: ignore[call-arg, arg-type]
         control = silent if by_starts else history
-        return racing(parts, stage)(
+        return racing(stage)(
             model, space.lbfgs, control, state, plan, links, samples, stage.new(problem)
         )
 

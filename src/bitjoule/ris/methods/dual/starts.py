@@ -5,19 +5,19 @@ of the surface. So starts vary both: first afresh, then mostly by changing one o
 far. The odds below were fitted on random problems, for the fewest missed optima in a given time.
 """
 
-import functools
 import math
 from typing import NamedTuple
 
 from bitjoule.compiled.control import Control, uniform
-from bitjoule.compiled.jit import Kernel, inline, inner
+from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import form_channel
-from bitjoule.ris.methods.dual import reduced
+from bitjoule.ris.methods.dual import elements, streams
 from bitjoule.ris.methods.dual.level import spent_power, tau_for
-from bitjoule.ris.methods.dual.model import ALONE, CAP, WEIGHT, Model, Parts, served_rows
+from bitjoule.ris.methods.dual.model import ALONE, CAP, WEIGHT, Model, served_rows
+from bitjoule.ris.methods.dual.reduced import climb, reset
 
 FRESH_STARTS = 3
 FINALISTS = 3
@@ -45,7 +45,6 @@ class Search(NamedTuple):
     promise: Array  # each slot's weighted rate if the surface served it alone
     log_promise: Array
     claim: Array  # to lead
-    needy: Array  # the slots that must be served
     reach: Array  # each row's SNR if all its paths added up
     seen: Array  # hashes of the sets of slots tried
     tried: Array  # (1,): their number
@@ -92,11 +91,11 @@ def _is_new(search: Search, u: Array) -> bool:
 
 @inline
 def _choose_afresh(search: Search, plan: Plan, u: Array, number: int) -> None:
-    size = streams = plan.streams
-    if number == 1 and len(search.promise) > streams:
-        size = 2 * streams
+    size = most = plan.streams
+    if number == 1 and len(search.promise) > most:
+        size = 2 * most
     elif number:
-        size = min(streams, 1 + int(3 * streams * uniform(search.random)))
+        size = min(most, 1 + int(3 * most * uniform(search.random)))
     for attempt in range(5):
         for k in range(len(search.promise)):
             u[k] = 0
@@ -105,7 +104,7 @@ def _choose_afresh(search: Search, plan: Plan, u: Array, number: int) -> None:
             if k >= 0:
                 u[k] = 1
         # The most promising set is worth several tries, as long as there are phases to vary.
-        if _is_new(search, u) or (size == streams and plan.elements):
+        if _is_new(search, u) or (size == most and plan.elements):
             return
 
 
@@ -185,7 +184,7 @@ def _weigh(model: Model, search: Search, plan: Plan, u: Array) -> int:
     """Turn the choice of slots into first amplitudes. Returns how many are served."""
     count, crowded = 0, len(search.promise) > plan.streams
     for slot in range(len(search.promise)):
-        if search.needy[slot]:
+        if model.needy[slot]:
             u[slot] = 0.3 if crowded and not u[slot] else 1.0
         else:
             u[slot] *= math.sqrt(math.sqrt(model.users[WEIGHT, slot // plan.user_streams]))
@@ -193,57 +192,51 @@ def _weigh(model: Model, search: Search, plan: Plan, u: Array) -> int:
     return count
 
 
-@functools.cache
-def proposing(parts: Parts) -> Kernel:
-    """Build the function that puts start number `number` in POINT."""
-    elements, (_, climb, reset, streams) = parts.elements, reduced.build(parts)
-    gather, seed, has_vectors = streams.gather, streams.seed, streams.seed is not None
+@inline
+def _seed_streams(model: Model, rows: Array) -> None:
+    if model.has_vectors:
+        streams.gather(model.streams, rows)
+        elements.forward(model.elements, rows)
+        form_channel(model.paths, served_rows(model), model.channel)
+        streams.seed(model.streams, rows)
 
-    @inline
-    def seed_streams(model: Model, rows: Array, search: Search) -> None:
-        if has_vectors:
-            gather(model, rows)
-            elements.forward(model, rows)
-            form_channel(model.paths, served_rows(model), model.streams.channel)
-            seed(model, rows, search.random, search.needy)  # type: ignore[misc]
 
-    @inline
-    def favour_one(model: Model, lbfgs: LbfgsState, search: Search) -> None:
-        """Turn the surface toward one served user, loosely, so that it leads."""
-        rows, slots = lbfgs.rows, len(search.promise)
-        u, kept = rows[POINT, model.first_slot :], search.pool[-1, model.first_slot :]
-        leader = _next_leader(search, u)
-        for slot in range(slots):
-            kept[slot], u[slot] = u[slot], slot == leader
-        seed_streams(model, rows, search)
-        model.numbers[ALONE] = 1
-        climb(model, lbfgs, search.silent, search.needy, 5, 1e-2, 0, UNRIVALLED)
-        model.numbers[ALONE] = 0
-        for slot in range(slots):
-            u[slot] = kept[slot]
-        elements.shake(model, rows, search.random, 0.5)
+@inline
+def _favour_one(model: Model, lbfgs: LbfgsState, search: Search) -> None:
+    """Turn the surface toward one served user, loosely, so that it leads."""
+    rows, slots = lbfgs.rows, len(search.promise)
+    u, kept = rows[POINT, model.first_slot :], search.pool[-1, model.first_slot :]
+    leader = _next_leader(search, u)
+    for slot in range(slots):
+        kept[slot], u[slot] = u[slot], slot == leader
+    _seed_streams(model, rows)
+    model.numbers[ALONE] = 1
+    climb(model, lbfgs, search.silent, 5, 1e-2, 0, UNRIVALLED)
+    model.numbers[ALONE] = 0
+    for slot in range(slots):
+        u[slot] = kept[slot]
+    elements.shake(model.elements, rows, 0.5)
 
-    @inner
-    def propose(model: Model, lbfgs: LbfgsState, search: Search, plan: Plan, number: int) -> bool:
-        """Returns whether the surface is set anew, and not taken over from an earlier point."""
-        rows, first, cap = lbfgs.rows, model.first_slot, model.numbers[CAP]
-        u, base, anew = rows[POINT, first:], _choose_base(search), True
-        copy_row(rows, POINT, search.pool, base)
-        reset(model, rows)
-        spent = spent_power(cap, rows[POINT, -1])[0]
-        if number < FRESH_STARTS or uniform(search.random) < 0.1:
-            _choose_afresh(search, plan, u, number)
-            if cap and number:  # other users are best served with another power
-                spent *= math.exp(4 * uniform(search.random) - 2)
-        else:
-            anew = not _change_users(search, plan, search.pool[base, first:], u)
-            anew = anew or uniform(search.random) < 0.25
-        elements.shake(model, rows, search.random, math.pi if anew else 0.25)
-        rows[POINT, -1] = tau_for(cap, spent)
-        shared = _weigh(model, search, plan, u) > 1 and plan.elements > 0
-        if anew and shared and (number < _LED_STARTS or uniform(search.random) < 0.44):
-            favour_one(model, lbfgs, search)
-        seed_streams(model, rows, search)
-        return anew
 
-    return propose
+@inner
+def propose(model: Model, lbfgs: LbfgsState, search: Search, plan: Plan, number: int) -> bool:
+    """Put start number `number` in POINT. Returns whether its surface is set anew."""
+    rows, first, cap = lbfgs.rows, model.first_slot, model.numbers[CAP]
+    u, base, anew = rows[POINT, first:], _choose_base(search), True
+    copy_row(rows, POINT, search.pool, base)
+    reset(model, rows)
+    spent = spent_power(cap, rows[POINT, -1])[0]
+    if number < FRESH_STARTS or uniform(search.random) < 0.1:
+        _choose_afresh(search, plan, u, number)
+        if cap and number:  # other users are best served with another power
+            spent *= math.exp(4 * uniform(search.random) - 2)
+    else:
+        anew = not _change_users(search, plan, search.pool[base, first:], u)
+        anew = anew or uniform(search.random) < 0.25
+    elements.shake(model.elements, rows, math.pi if anew else 0.25)
+    rows[POINT, -1] = tau_for(cap, spent)
+    shared = _weigh(model, search, plan, u) > 1 and plan.elements > 0
+    if anew and shared and (number < _LED_STARTS or uniform(search.random) < 0.44):
+        _favour_one(model, lbfgs, search)
+    _seed_streams(model, rows)
+    return anew

@@ -3,7 +3,10 @@
 from bitjoule.compiled.jit import inline
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.uplink import Uplink
-from bitjoule.ris.methods.dual.model import Model
+from bitjoule.ris.methods.dual.model import Model, nothing, settled
+
+LIMITS_SURFACE = False
+load, reset, update = nothing, nothing, settled
 
 
 @inline

@@ -15,12 +15,12 @@ from bitjoule.ris.kernels.paths import COEFFICIENT, PULL, gather_pull
 from bitjoule.ris.kernels.phases import invert_heights
 from bitjoule.ris.methods.dual.elements import diagonal
 from bitjoule.ris.methods.dual.level import spent_power, tau_for
-from bitjoule.ris.methods.dual.model import Model, served_rows
+from bitjoule.ris.methods.dual.model import Model, nothing, served_rows
 from bitjoule.ris.model import Links
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.surfaces.active import even_amplitude, largest_amplitude
 
-places, begin = diagonal.places, diagonal.nothing
+places, begin = diagonal.places, nothing
 # |φ|²; the merit's derivative by that, through the budgets; |φ|; its log's derivative by backoff.
 GAIN, BY_GAIN, _AMPLITUDE, _LOG_SLOPE = range(4)
 IS_FLAT = True
@@ -65,7 +65,7 @@ def forward(model: Model, rows: Array) -> None:
 @inner
 def backward(model: Model, rows: Array) -> None:
     table, response = model.elements.table, model.paths.response
-    gather_pull(model.paths, served_rows(model), model.streams.by_channel, 1)
+    gather_pull(model.paths, served_rows(model), model.by_channel, 1)
     length = response.shape[2]
     for n in range(0, length, lanes(rows)):
         pull = simd.load(response, (PULL, n)) * simd.load(response, (COEFFICIENT, n))
@@ -82,9 +82,9 @@ def backward(model: Model, rows: Array) -> None:
 
 
 @inline
-def shake(model: Model, rows: Array, random: Array, reach: float) -> None:
+def shake(model: Model, rows: Array, reach: float) -> None:
     """The amplitudes start even again: which ones are low follows from the users served."""
     active, length = model.elements, model.paths.response.shape[2]
-    diagonal.shake_section(rows, 0, active.size, random, reach)
+    diagonal.shake_section(rows, 0, active.size, model.random, reach)
     for n in range(active.size):
         rows[POINT, length + n] = tau_for(active.largest[0], 1.0)

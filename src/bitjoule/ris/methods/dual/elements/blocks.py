@@ -216,7 +216,7 @@ def _pull_links(model: Model) -> None:
         k = chosen[i]
         for m in range(paths.direct.shape[2]):
             row = paths.place[FIRST_INCIDENT, k] + m
-            by = get(model.streams.by_channel, i, m) * paths.scale[WHOLE_PATH, k]
+            by = get(model.by_channel, i, m) * paths.scale[WHOLE_PATH, k]
             for n in range(0, paths.incident.shape[2], lanes(paths.incident)):
                 leaving = simd.load(paths.reflected, (k, n))
                 arriving = simd.load(paths.incident, (row, n))
@@ -280,9 +280,9 @@ def backward(model: Model, rows: Array) -> None:
 
 
 @inner
-def shake(model: Model, rows: Array, random: Array, reach: float) -> None:
+def shake(model: Model, rows: Array, reach: float) -> None:
     blocks = model.elements
     reach *= 0.7 / math.sqrt(blocks.size)
     for first in range(0, model.first_slot, _width(blocks)):
         for n in range(first, first + blocks.size):
-            rows[POINT, n] += reach * (2 * uniform(random) - 1)
+            rows[POINT, n] += reach * (2 * uniform(model.random) - 1)

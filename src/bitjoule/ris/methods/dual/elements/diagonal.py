@@ -7,7 +7,6 @@ from bitjoule.compiled.jit import inline
 from bitjoule.compiled.lbfgs import POINT
 from bitjoule.compiled.simd import padded
 from bitjoule.fields import Array
-from bitjoule.ris.methods.dual.model import Model
 from bitjoule.ris.model import Links
 from bitjoule.ris.problem import Problem
 
@@ -22,11 +21,6 @@ def places(problem: Problem) -> tuple[Array | slice, int]:
 
 def laid_out(problem: Problem, links: Links) -> Links:
     return links
-
-
-@inline
-def nothing(model: Model, _: object) -> None:
-    pass
 
 
 @inline

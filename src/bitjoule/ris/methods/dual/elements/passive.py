@@ -6,12 +6,12 @@ from bitjoule.compiled.jit import inline
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.phases import IDEAL, AmplitudeLaw, pull_back, set_phases
 from bitjoule.ris.methods.dual.elements import diagonal
-from bitjoule.ris.methods.dual.model import Model, served_rows
+from bitjoule.ris.methods.dual.model import Model, nothing, served_rows
 from bitjoule.ris.problem import Problem
 
 IS_FLAT = False
 places, laid_out = diagonal.places, diagonal.laid_out
-load = begin = diagonal.nothing
+load = begin = nothing
 
 
 class Passive(NamedTuple):
@@ -33,9 +33,9 @@ def forward(model: Model, rows: Array) -> None:
 
 @inline
 def backward(model: Model, rows: Array) -> None:
-    pull_back(model.paths, served_rows(model), model.streams.by_channel, rows)
+    pull_back(model.paths, served_rows(model), model.by_channel, rows)
 
 
 @inline
-def shake(model: Model, rows: Array, random: Array, reach: float) -> None:
-    diagonal.shake_section(rows, 0, model.elements.size, random, reach)
+def shake(model: Model, rows: Array, reach: float) -> None:
+    diagonal.shake_section(rows, 0, model.elements.size, model.random, reach)

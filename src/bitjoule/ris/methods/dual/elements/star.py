@@ -14,12 +14,12 @@ from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import COEFFICIENT, PULL, SIDE, gather_pull
 from bitjoule.ris.kernels.phases import invert_heights
 from bitjoule.ris.methods.dual.elements import diagonal
-from bitjoule.ris.methods.dual.model import ALONE, Model, served_rows
+from bitjoule.ris.methods.dual.model import ALONE, SPLITS_HELD, Model, nothing, served_rows
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.surfaces.star import row_sides
 
 IS_FLAT = False
-places, laid_out, begin = diagonal.places, diagonal.laid_out, diagonal.nothing
+places, laid_out, begin = diagonal.places, diagonal.laid_out, nothing
 
 
 class Star(NamedTuple):
@@ -28,7 +28,6 @@ class Star(NamedTuple):
     switched: bool
     sides: Array  # (1 or S, rows)
     by_split: Array  # (2, 2, N): dφ/dα on each side
-    splits_held: Array  # (1,)
 
 
 def new(problem: Problem, dtype: Any) -> Star:
@@ -38,7 +37,6 @@ def new(problem: Problem, dtype: Any) -> Star:
         switched=problem.star_mode == "switch",
         sides=np.array(row_sides(np, problem), np.int64, order="C"),
         by_split=np.zeros((2, 2, simd.padded(problem.elements)), dtype),
-        splits_held=np.zeros(1, bool),
     )
 
 
@@ -75,8 +73,9 @@ def forward(model: Model, rows: Array) -> None:
 @inner
 def backward(model: Model, rows: Array) -> None:
     star, response = model.elements, model.paths.response
-    gather_pull(model.paths, served_rows(model), model.streams.by_channel, 2)
-    held = star.splits_held[0] or model.numbers[ALONE] > 0  # a leader would starve the other side
+    gather_pull(model.paths, served_rows(model), model.by_channel, 2)
+    # A leader would starve the other side.
+    held = model.numbers[SPLITS_HELD] > 0 or model.numbers[ALONE] > 0
     length, loose = response.shape[2], 0.0 if held else 2.0
     for n in range(0, length, lanes(rows)):
         front_pull, back_pull = simd.load(response, (PULL, n)), simd.load(response, (PULL + 1, n))
@@ -98,6 +97,6 @@ def backward(model: Model, rows: Array) -> None:
 
 
 @inline
-def shake(model: Model, rows: Array, random: Array, reach: float) -> None:
+def shake(model: Model, rows: Array, reach: float) -> None:
     for first in range(0, model.first_slot, model.paths.response.shape[2]):
-        diagonal.shake_section(rows, first, model.elements.size, random, reach)
+        diagonal.shake_section(rows, first, model.elements.size, model.random, reach)

@@ -1,8 +1,8 @@
 """What the race does with a start. Each module has:
 
-`new(problem)`: its state, `extra`. `uncertainty(parts)`: how much more one log value may gain than
-another when both are finished. `kernels(parts)`: the two below, which both take
-`(model, lbfgs, control, search, plan, extra, …)`.
+`new(problem)`: its state, `extra`. `uncertainty(model)`: how much more one log value may gain than
+another when both are finished. The two below both take `(model, lbfgs, control, search, plan,
+extra, …)`.
 `refine(…)` climbs from POINT, and gives a value to rank it by. `finish(…, tol)` does the same for a
 finalist, and also says whether it converged.
 """

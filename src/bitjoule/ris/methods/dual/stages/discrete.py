@@ -3,16 +3,17 @@
 import math
 
 from bitjoule.compiled.control import Control, uniform
-from bitjoule.compiled.jit import Kernel, inline, inner
+from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import form_channel
-from bitjoule.ris.methods.dual import reduced
+from bitjoule.ris.methods.dual import streams
 from bitjoule.ris.methods.dual.annealing import States, annealing, new_states, round_phases
-from bitjoule.ris.methods.dual.model import HELD, RATE, SLOPE, Model, Parts, served_rows
+from bitjoule.ris.methods.dual.model import HELD, RATE, SLOPE, Model, served_rows
+from bitjoule.ris.methods.dual.reduced import climb, merit
 from bitjoule.ris.methods.dual.stages import FINISHING_ROUNDS
-from bitjoule.ris.methods.dual.stages.rough import roughing
+from bitjoule.ris.methods.dual.stages.rough import rough
 from bitjoule.ris.methods.dual.starts import Plan, Search
 from bitjoule.ris.problem import Problem
 
@@ -31,91 +32,88 @@ def _sweeps(plan: Plan, wanted: int) -> int:
     return max(wanted, 48 * wanted // plan.elements)
 
 
-def uncertainty(parts: Parts) -> float:
+@inline
+def uncertainty(model: Model) -> float:
     return 0.02
 
 
-def kernels(parts: Parts) -> tuple[Kernel, Kernel]:
-    merit, climb, _, streams = reduced.build(parts)
-    gather, forward, has_multipliers = streams.gather, streams.forward, parts.has_multipliers
+@inline
+def priced_rate(model: Model, rows: Array) -> float:
+    """The merit to first order in the rates: the powers can make up for the rest."""
+    streams.forward(model.streams, rows)
+    value = 0.0
+    for k in range(model.users.shape[1]):
+        value += model.users[SLOPE, k] * model.users[RATE, k]
+    return value
 
-    @inline
-    def priced_rate(model: Model, rows: Array) -> float:
-        """The merit to first order in the rates: the powers can make up for the rest."""
-        forward(model, rows)
-        value = 0.0
-        for k in range(model.users.shape[1]):
-            value += model.users[SLOPE, k] * model.users[RATE, k]
-        return value
 
-    anneal, rough = annealing(priced_rate), roughing(parts)
+anneal = annealing(priced_rate)
 
-    @inner
-    def settle(
-        model: Model,
-        lbfgs: LbfgsState,
-        control: Control,
-        search: Search,
-        states: States,
-        turns: int,
-        sweeps: int,
-        heat: float,
-        tol: float,
-    ) -> tuple[float, bool]:
-        """Round POINT under the best of some common rotations, anneal it, and refit the powers."""
-        rows, channel = lbfgs.rows, model.streams.channel
-        gather(model, rows)
-        if not merit(model, rows) > -math.inf:
-            return -math.inf, True
-        chosen, best, best_turn = served_rows(model), -math.inf, 0.0
-        for attempt in range(turns + 1):
-            turn = best_turn if attempt in (0, turns) else 2 * math.pi * uniform(search.random)
-            round_phases(model.paths, states, rows[POINT], turn)
-            form_channel(model.paths, chosen, channel)
-            value = priced_rate(model, rows)
-            if value > best:
-                best, best_turn = value, turn
-        anneal(model, chosen, channel, states, rows, control, search.random, sweeps, heat)
-        model.numbers[HELD] = 1
-        value, converged = climb(
-            model, lbfgs, control, search.needy, 30, tol, FINISHING_ROUNDS, UNRIVALLED
-        )
-        model.numbers[HELD] = 0
-        return value, converged or not has_multipliers
 
-    @inline
-    def refine(
-        model: Model,
-        lbfgs: LbfgsState,
-        control: Control,
-        search: Search,
-        plan: Plan,
-        extra: States,
-    ) -> float:
-        if rough(model, lbfgs, control, search, plan) < search.values[0] - 0.08:
-            return -math.inf
-        tol = 1e-4 if has_multipliers else 1e-6
-        return settle(model, lbfgs, control, search, extra, _TURNS, _sweeps(plan, 4), 0.4, tol)[0]
+@inner
+def settle(
+    model: Model,
+    lbfgs: LbfgsState,
+    control: Control,
+    search: Search,
+    states: States,
+    turns: int,
+    sweeps: int,
+    heat: float,
+    tol: float,
+) -> tuple[float, bool]:
+    """Round POINT under the best of some common rotations, anneal it, and refit the powers."""
+    rows, channel = lbfgs.rows, model.channel
+    streams.gather(model.streams, rows)
+    if not merit(model, rows) > -math.inf:
+        return -math.inf, True
+    chosen, best, best_turn = served_rows(model), -math.inf, 0.0
+    for attempt in range(turns + 1):
+        turn = best_turn if attempt in (0, turns) else 2 * math.pi * uniform(search.random)
+        round_phases(model.paths, states, rows[POINT], turn)
+        form_channel(model.paths, chosen, channel)
+        value = priced_rate(model, rows)
+        if value > best:
+            best, best_turn = value, turn
+    anneal(model, chosen, channel, states, rows, control, search.random, sweeps, heat)
+    model.numbers[HELD] = 1
+    value, converged = climb(model, lbfgs, control, 30, tol, FINISHING_ROUNDS, UNRIVALLED)
+    model.numbers[HELD] = 0
+    return value, converged or not model.has_multipliers
 
-    @inline
-    def finish(
-        model: Model,
-        lbfgs: LbfgsState,
-        control: Control,
-        search: Search,
-        plan: Plan,
-        extra: States,
-        tol: float,
-    ) -> tuple[float, bool]:
-        """Annealing follows the first order only, so its setting must prove itself."""
-        before = -math.inf
-        if has_multipliers:
-            before, _ = settle(model, lbfgs, control, search, extra, 0, 0, 0.0, 1e-7)
-            copy_row(search.pool, len(search.pool) - 1, lbfgs.rows, POINT)
-        after = settle(model, lbfgs, control, search, extra, 0, _sweeps(plan, 32), 0.2, 1e-6)
-        if after[0] < before:
-            copy_row(lbfgs.rows, POINT, search.pool, len(search.pool) - 1)
-            return before, True
-        return after
 
-    return refine, finish
+@inline
+def refine(
+    model: Model,
+    lbfgs: LbfgsState,
+    control: Control,
+    search: Search,
+    plan: Plan,
+    extra: States,
+) -> float:
+    if rough(model, lbfgs, control, search, plan) < search.values[0] - 0.08:
+        return -math.inf
+    tol = 1e-4 if model.has_multipliers else 1e-6
+    return settle(model, lbfgs, control, search, extra, _TURNS, _sweeps(plan, 4), 0.4, tol)[0]
+
+
+@inline
+def finish(
+    model: Model,
+    lbfgs: LbfgsState,
+    control: Control,
+    search: Search,
+    plan: Plan,
+    extra: States,
+    tol: float,
+) -> tuple[float, bool]:
+    """Annealing follows the first order only, so its setting must prove itself."""
+    before = -math.inf
+    if model.has_multipliers:
+        before, _ = settle(model, lbfgs, control, search, extra, 0, 0, 0.0, 1e-7)
+        copy_row(search.pool, len(search.pool) - 1, lbfgs.rows, POINT)
+    after = settle(model, lbfgs, control, search, extra, 0, _sweeps(plan, 32), 0.2, 1e-6)
+    if after[0] < before:
+        copy_row(lbfgs.rows, POINT, search.pool, len(search.pool) - 1)
+        return before, True
+    return after

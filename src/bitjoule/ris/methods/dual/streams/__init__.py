@@ -1,18 +1,70 @@
-"""The kernels from the channel to the users' rates, through the dual uplink. Each module has:
+"""The kernels from the channel to the users' rates, through the dual uplink.
 
-`new(shape, at)`: its state, with `channel` and `by_channel`. `size(shape)`: its further numbers
-in a point, which start at `at`. `kernels(budgets)`: its `Kernels`.
+Each module has `new(shape, at)`: its state, with `channel` and `by_channel`. `size(shape)`: its
+further numbers in a point, which start at `at`. `kernels(budgets)`: its `Kernels`, as below.
 """
 
 from typing import NamedTuple
 
+from bitjoule.compiled.interfaces import Interface
 from bitjoule.compiled.jit import Kernel
+from bitjoule.fields import Array
+
+INTERFACE = Interface()
 
 
 class Kernels(NamedTuple):
-    gather: Kernel  # (model, rows): list the slots and rows that POINT serves, and normalise
-    seed: Kernel | None  # (model, rows, random, needy): fill in the further numbers for a new u
-    prepare: Kernel  # (model, rows, spent): set RATIO; false if nothing can be sent
-    forward: Kernel  # (model, rows): each user's RATE
-    backward: Kernel  # (model, rows, spent): gradients, given SLOPE. Returns d merit / d ln spent
-    share: Kernel  # (model, rows, i): sets served slot i's u, and gives its part of the merit
+    load: Kernel
+    reset: Kernel
+    update: Kernel
+    gather: Kernel
+    seed: Kernel
+    prepare: Kernel
+    forward: Kernel
+    backward: Kernel
+    share: Kernel
+
+
+@INTERFACE.declare
+def load(part: Array, s: int) -> None:
+    """Set up the budgets of sample s."""
+
+
+@INTERFACE.declare
+def reset(part: Array, rows: Array) -> None:
+    """Set the budgets' prices for a new start."""
+
+
+@INTERFACE.declare
+def update(part: Array, rows: Array) -> float:
+    """Move the prices. Returns roughly how much of the merit is still in doubt."""
+
+
+@INTERFACE.declare
+def gather(part: Array, rows: Array) -> None:
+    """List the slots and rows that POINT serves, and normalise."""
+
+
+@INTERFACE.declare
+def seed(part: Array, rows: Array) -> None:
+    """Fill in the further numbers for a new u, after the channel has been formed."""
+
+
+@INTERFACE.declare
+def prepare(part: Array, rows: Array, spent: float) -> bool:
+    """Set RATIO. False if nothing can be sent."""
+
+
+@INTERFACE.declare
+def forward(part: Array, rows: Array) -> None:
+    """Set each user's RATE."""
+
+
+@INTERFACE.declare
+def backward(part: Array, rows: Array, spent: float) -> float:
+    """Set the gradients, given SLOPE. Returns d merit / d ln spent."""
+
+
+@INTERFACE.declare
+def share(part: Array, rows: Array, i: int) -> float:
+    """Set the u of served slot i, and give its part of the merit."""

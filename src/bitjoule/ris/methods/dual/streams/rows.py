@@ -4,6 +4,7 @@ The vectors v of all streams, of R entries each, are free numbers that share the
 u only say which are served, and start them.
 """
 
+import functools
 import math
 from types import ModuleType
 
@@ -131,7 +132,7 @@ def _share(model: Model, rows: Array, i: int) -> float:
 @inline
 def _combine(model: Model, rows: Array, link: Uplink, f: int, i: int) -> None:
     """The stream's row, v·C_k."""
-    channel, first, at = model.streams.channel, first_row(model, f, i), vector_at(model, f, i)
+    channel, first, at = model.channel, first_row(model, f, i), vector_at(model, f, i)
     for m in range(0, channel.shape[2], lanes(channel)):
         row = zeros(channel)
         for r in range(model.streams.shape.user_antennas):
@@ -142,7 +143,7 @@ def _combine(model: Model, rows: Array, link: Uplink, f: int, i: int) -> None:
 @inline
 def _separate(model: Model, rows: Array, link: Uplink, f: int, i: int) -> None:
     """The reverse of `_combine`: from the row's derivative to those of v and of C_k."""
-    channel, by_channel = model.streams.channel, model.streams.by_channel
+    channel, by_channel = model.channel, model.by_channel
     first, at = first_row(model, f, i), vector_at(model, f, i)
     for r in range(model.streams.shape.user_antennas):
         entry, by_entry = entry_at(model, rows, at, r), zeros(channel)
@@ -153,6 +154,7 @@ def _separate(model: Model, rows: Array, link: Uplink, f: int, i: int) -> None:
         add_gradient(model, rows, at, r, 2 * total(by_entry).conjugate())
 
 
+@functools.cache
 def kernels(budgets: ModuleType | None) -> Kernels:
     budget = budgets or total_budget
 
@@ -211,4 +213,5 @@ def kernels(budgets: ModuleType | None) -> Kernels:
                     rows[SCALE, at] = model.numbers[POWER_STEP] / curvature
         return budget.backward(model, rows, spent, 0.5 * price, norm, level)
 
-    return Kernels(_gather, seed, prepare, forward, backward, _share)
+    pricing = budget.load, budget.reset, budget.update
+    return Kernels(*pricing, _gather, seed, prepare, forward, backward, _share)

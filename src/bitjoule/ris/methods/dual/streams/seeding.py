@@ -66,9 +66,9 @@ def _set_vector(model: Model, rows: Array, f: int, i: int, amplitude: float) -> 
 
 
 @inner
-def seed(model: Model, rows: Array, random: Array, needy: Array) -> None:
+def seed(model: Model, rows: Array) -> None:
     """After the channel has been formed. `by_channel` holds what the chosen streams leave of it."""
-    streams, count = model.streams, model.counts[SERVED]
+    streams, count, random = model.streams, model.counts[SERVED], model.random
     carriers, _, receiving, _, antennas = streams.shape
     rest, direction, waiting = streams.by_channel, streams.direction, streams.uplinks.table[0, 0]
     on_each = model.counts[ROWS] // carriers
@@ -80,7 +80,7 @@ def seed(model: Model, rows: Array, random: Array, needy: Array) -> None:
             u = abs(rows[POINT, model.first_slot + model.served[i]])
             # Weak users that must be served have to win some of the carriers.
             fair = uniform(random) / (_strength(rest, first_row(model, f, i), receiving) + 1e-300)
-            waiting[i] = u * u * (fair if needy[model.served[i]] else 1.0)
+            waiting[i] = u * u * (fair if model.needy[model.served[i]] else 1.0)
         for turn in range(count):
             chosen, best = 0, -1.0
             for i in range(count):

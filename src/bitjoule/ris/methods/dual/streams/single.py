@@ -16,7 +16,9 @@ from bitjoule.ris.methods.dual.model import (
     SERVED,
     SLOPE,
     Model,
+    nothing,
     served_slots,
+    settled,
 )
 from bitjoule.ris.methods.dual.streams import Kernels
 from bitjoule.ris.model import Shape
@@ -91,4 +93,5 @@ def _share(model: Model, rows: Array, i: int) -> float:
 
 
 def kernels(budgets: None) -> Kernels:
-    return Kernels(_gather, None, _prepare, _forward, _backward, _share)
+    no_prices = nothing, nothing, settled
+    return Kernels(*no_prices, _gather, nothing, _prepare, _forward, _backward, _share)

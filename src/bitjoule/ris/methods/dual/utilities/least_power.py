@@ -8,11 +8,12 @@ import numpy as np
 from bitjoule.compiled.control import row_of
 from bitjoule.compiled.jit import inline
 from bitjoule.fields import Array
-from bitjoule.ris.methods.dual.model import BEND, SLOPE, Model
+from bitjoule.ris.methods.dual.model import BEND, SLOPE, Model, nothing, settled
 from bitjoule.ris.methods.dual.utilities import ratio
 from bitjoule.ris.problem import Problem
 
 HAS_MULTIPLIERS = False
+reset, update = nothing, settled
 size = ratio.size
 
 

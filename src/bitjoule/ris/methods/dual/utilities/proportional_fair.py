@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from bitjoule.compiled.jit import inline
 from bitjoule.fields import Array
-from bitjoule.ris.methods.dual.model import BEND, RATE, SLOPE, WEIGHT, Model
+from bitjoule.ris.methods.dual.model import BEND, RATE, SLOPE, WEIGHT, Model, nothing, settled
 from bitjoule.ris.methods.dual.utilities import ratio
 from bitjoule.ris.problem import Problem
 
 HAS_MULTIPLIERS = False
+reset, update = nothing, settled
 size, charges, rising = ratio.size, ratio.charges, ratio.rising
 _BITS = 1 / math.log(2)
 

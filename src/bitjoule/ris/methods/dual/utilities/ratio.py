@@ -8,11 +8,12 @@ import numpy as np
 from bitjoule.compiled.control import row_of
 from bitjoule.compiled.jit import inline
 from bitjoule.fields import Array
-from bitjoule.ris.methods.dual.model import BEND, RATE, SLOPE, WEIGHT, Model
+from bitjoule.ris.methods.dual.model import BEND, RATE, SLOPE, WEIGHT, Model, nothing, settled
 from bitjoule.ris.objectives.energy_efficiency import EnergyEfficiency, fixed_draw
 from bitjoule.ris.problem import Problem
 
 HAS_MULTIPLIERS = False
+reset, update = nothing, settled
 AMPLIFIER, FIXED = range(2)
 _NO_COST = np.array([[0.0, 1.0]])
 
