@@ -80,6 +80,12 @@ def _clear(rows: Array, first: int, count: int) -> None:
 
 
 @inline
+def forget(lbfgs: LbfgsState) -> None:
+    """Before another sample. Old pairs get a weight of 0, but that does not hide an overflow."""
+    _clear(lbfgs.rows, 0, len(lbfgs.rows))
+
+
+@inline
 def _remember(lbfgs: LbfgsState, number: int, curvature: float) -> float:
     """Put the last step in place of the oldest pair. Returns γ."""
     (rows, small), slot, pairs = lbfgs, number % MEMORY, min(number + 1, MEMORY)

@@ -7,6 +7,7 @@ import numpy as np
 from bitjoule.core.design import Tensor
 from bitjoule.core.parts import Constraint
 from bitjoule.fields import Array
+from bitjoule.ris.constraints.quadratic_form import QuadraticForm
 from bitjoule.ris.design import Design
 from bitjoule.ris.model import squared
 
@@ -30,8 +31,8 @@ class Budget(Constraint):
         """The watts that are taken while nothing is sent."""
         return 0.0
 
-    def quadratic_form(self, design: Design, prices: Array) -> Array:
-        """(S, 1 or F, M, M): Λ, with Σ prices · by_stream = wᴴ Λ w."""
+    def quadratic_form(self, design: Design, prices: Array) -> QuadraticForm:
+        """Λ, with Σ prices · by_stream = wᴴ Λ w."""
         raise NotImplementedError
 
     def spare(self, design: Design) -> Tensor:
@@ -55,6 +56,5 @@ class AntennaBudget(Budget):
         watts, blocks = squared(design.beams).swapaxes(2, 3), self.limits(design.problem).shape[1]
         return watts.reshape(*watts.shape[:3], blocks, -1).sum(-1)
 
-    def quadratic_form(self, design: Design, prices: Array) -> Array:
-        antennas = design.shape.antennas
-        return np.repeat(prices, antennas // prices.shape[1], 1)[:, None, None] * np.eye(antennas)
+    def quadratic_form(self, design: Design, prices: Array) -> QuadraticForm:
+        return QuadraticForm(np.repeat(prices, design.shape.antennas // prices.shape[1], 1))

@@ -6,6 +6,7 @@ from typing import Any
 from bitjoule.core.design import Tensor
 from bitjoule.fields import Array
 from bitjoule.ris.constraints.budget import Budget
+from bitjoule.ris.constraints.quadratic_form import QuadraticForm
 from bitjoule.ris.design import Design
 from bitjoule.ris.surfaces.active import amplified, own_noise
 
@@ -24,6 +25,6 @@ class SurfacePower(Budget):
     def idle(self, design: Design) -> Tensor:
         return own_noise(design)[:, None]
 
-    def quadratic_form(self, design: Design, prices: Array) -> Array:
+    def quadratic_form(self, design: Design, prices: Array) -> QuadraticForm:
         leaving = design.coefficients[:, None, :, None] * design.paths[0]
-        return prices[..., None, None] * (leaving.conj().mT @ leaving)
+        return QuadraticForm(rows=(prices[..., None, None] ** 0.5 * leaving,))

@@ -30,6 +30,7 @@ from bitjoule.fields import Array
 
 # The SNRs up to which B Bᴴ may be formed: never, or for the digits of double or single precision.
 EXACT, DOUBLE, _SINGLE = 0.0, 1e4, 1e9
+LOW_SINR_ERROR = 0.999  # above it, the logarithm of an error loses digits
 
 
 class Uplink(NamedTuple):
@@ -157,7 +158,7 @@ def set_rates(uplink: Uplink, count: int, loudest: float) -> None:
         _filters_from_basis(uplink, count)
     for i in range(count):
         error = table[ERROR, i] = get(filters, i, antennas + i).real
-        if error < 0.999:
+        if error < LOW_SINR_ERROR:
             table[RATE, i] = -math.log(error)
         else:  # 1 − E_kk = (E B Bᴴ)_kk keeps its digits at low SNR
             heard = zeros(basis)

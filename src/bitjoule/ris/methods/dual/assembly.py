@@ -12,7 +12,7 @@ from bitjoule.compiled.simd import padded
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import Paths
 from bitjoule.ris.methods.dual import elements, streams, utilities
-from bitjoule.ris.methods.dual.model import NUMBERS, Model, Parts
+from bitjoule.ris.methods.dual.model import NUMBERS, USER_NUMBERS, Model, Parts
 from bitjoule.ris.problem import Problem
 
 # Modules are named here and imported on use, so that a plain problem loads only its own.
@@ -25,11 +25,18 @@ _UTILITIES = {
     "least-power": "least_power",
 }
 _STAGES = {"passive": "discrete", "star": "switched"}  # for a discrete surface of each kind
+_CROWD, _FEW_USERS = 2, 16  # from this many users for each antenna and beside, M × M is quicker
 
 
 @functools.cache
 def _module(*names: str) -> ModuleType:
     return importlib.import_module(".".join([__package__ or "", *names]))
+
+
+def _decoder(problem: Problem) -> str:
+    if problem.users > _CROWD * problem.antennas + _FEW_USERS and not problem.picks_users():
+        return "crowded"
+    return "joint" if problem.shape.streams > 1 else "linear"
 
 
 def parts_of(problem: Problem) -> Parts:
@@ -40,6 +47,7 @@ def parts_of(problem: Problem) -> Parts:
     return Parts(
         elements=_module("elements", _ELEMENTS[problem.hardware.kind]),
         streams=_module("streams", "single" if single else "rows"),
+        decoder=_module("decoders", _decoder(problem)),
         utility=_module("utilities", _UTILITIES[problem.goal.name]),
         floors=_module("floors") if problem.floors else None,
         budgets=budgets,
@@ -71,7 +79,7 @@ class Layout(NamedTuple):
         utility = vectors + parts.streams.size(problem.shape)
         floors = utility + parts.utility.size(problem)
         prices = floors + (parts.floors.size(problem) if parts.floors else 0)
-        end = prices + (problem.limits().shape[1] if parts.budgets else 0)
+        end = prices + (problem.limits().shape[1] + 1 if parts.budgets else 0)
         spans = slice(first_slot, vectors), slice(vectors, utility)
         return cls(surface, *spans, utility, floors, slice(prices, end), padded(end + 1))
 
@@ -86,7 +94,7 @@ def new_model(
         uplinks.channel,
         uplinks.by_channel,
         first_slot=layout.slots.start,
-        users=np.zeros((4, problem.users)),
+        users=np.zeros((USER_NUMBERS, problem.users)),
         served=np.zeros(slots, np.int64),
         rows=np.zeros(problem.shape.rows, np.int64),
         counts=np.zeros(2, np.int64),
@@ -101,6 +109,7 @@ def new_model(
     surface = common._replace(elements=parts.elements.new(problem, rows.dtype))
     sender = (surface if common.limits_surface else common)._replace(
         streams=uplinks,
+        decoder=parts.decoder.new(problem.shape),
         budgets=parts.budgets and parts.budgets.new(problem, layout.prices.start, rows.dtype),
     )
     objective = common._replace(utility=parts.utility.new(problem, layout.utility))
@@ -110,7 +119,9 @@ def new_model(
         floors = utilities.INTERFACE.bind(parts.floors, floored, rows)
     return common._replace(
         elements=elements.INTERFACE.bind(parts.elements, surface, rows),
-        streams=streams.INTERFACE.bind(parts.streams.kernels(parts.budgets), sender, rows),
+        streams=streams.INTERFACE.bind(
+            parts.streams.kernels(parts.budgets, parts.decoder), sender, rows
+        ),
         utility=utilities.INTERFACE.bind(parts.utility, objective, rows),
         floors=floors,
     )

@@ -1,8 +1,11 @@
 """Between the kernels' points and answers, in double precision."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from bitjoule.fields import Array
+from bitjoule.ris.constraints.quadratic_form import QuadraticForm, Whitening
 from bitjoule.ris.design import Design
 from bitjoule.ris.fitting import at_the_budgets, within_budgets
 from bitjoule.ris.kernels.precoding import precoder_for
@@ -10,9 +13,15 @@ from bitjoule.ris.methods.dual.assembly import Layout
 from bitjoule.ris.methods.dual.model import Parts
 from bitjoule.ris.model import squared
 from bitjoule.ris.problem import Problem
-from bitjoule.shares import backoff_for
+from bitjoule.shares import backoff_for, share_of
 
 _NEARLY_ALL = 0.95  # at the cap itself the slope is 0
+
+
+class Found(NamedTuple):
+    points: Array  # (S, size)
+    ratios: Array  # (S,): from the streams' numbers to their amplitudes
+    caps: Array  # (1 or S,): as in `level`
 
 
 def locate(
@@ -62,24 +71,22 @@ def _streams(surface: Design, vectors: Array) -> tuple[Array, Array]:
     )
 
 
-def _whitening(surface: Design, prices: Array, charged: Array) -> Array:
-    """(S, 1 or F, M, M): L⁻ᴴ, where Λ = L Lᴴ. An antenna that may send nothing gets nothing."""
-    problem, form, first = surface.problem, charged[:, None, None, None] * 0.0, 0
+def _priced_form(surface: Design, prices: Array, spent: Array) -> QuadraticForm:
+    """Λ, with the last price on everything that is spent."""
+    problem, charge, first = surface.problem, prices[:, -1:] / spent[:, None], 0
+    form = QuadraticForm(np.maximum(charge, 1e-30) * np.ones(problem.antennas))
     for budget in problem.budgets:
         count = budget.limits(problem).shape[1]
-        price = prices[:, first : first + count] + charged[:, None] * budget.is_spent
-        form, first = form + budget.quadratic_form(surface, price), first + count
-    form = form + np.maximum(charged, 1e-30)[:, None, None, None] * np.eye(problem.antennas)
-    live = problem.live_antennas(np)[:, None]
-    form = form * np.maximum(live[..., None] * live[..., None, :], np.eye(problem.antennas))
-    return np.linalg.inv(np.linalg.cholesky(form)).conj().mT * live[..., None]
+        price = prices[:, first : first + count] + charge * budget.is_spent
+        form, first = form.plus(budget.quadratic_form(surface, price)), first + count
+    return form._replace(diagonal=np.where(problem.live_antennas(np), form.diagonal, np.inf))
 
 
 def _design(
-    problem: Problem, parts: Parts, layout: Layout, setting: Array, points: Array, ratios: Array
+    problem: Problem, parts: Parts, layout: Layout, setting: Array, found: Found
 ) -> tuple[Design, Array]:
     """The design with the uplink's rates, and its streams' rows."""
-    surface = Design(problem, np, None, setting)
+    surface, (points, ratios, caps) = Design(problem, np, None, setting), found
     scale = (ratios * np.sqrt(problem.unit_power()))[:, None]
     if layout.vectors.stop == layout.vectors.start:
         rows = surface.rows / np.sqrt(problem.noise)[..., None, :, None]
@@ -88,28 +95,27 @@ def _design(
         rows, amplitudes = _streams(surface, points[:, layout.vectors] * scale)
     slots, antennas = rows.shape[2:]
     if parts.budgets:
-        whitening = _whitening(surface, points[:, layout.prices], parts.utility.charges(problem))
-        white = (rows @ whitening).reshape(-1, slots, antennas)
+        spent = np.where(caps > 0, caps * share_of(np, points[:, -1]), 1)
+        whitening = Whitening(_priced_form(surface, points[:, layout.prices], spent))
+        white = whitening.of_rows(rows).reshape(-1, slots, antennas)
         beams = precoder_for(white, amplitudes.reshape(-1, slots))
-        beams = whitening @ beams.reshape(*rows.shape[:2], antennas, slots)
+        beams = whitening.of_beams(beams.reshape(*rows.shape[:2], antennas, slots))
     else:
         beams = precoder_for(rows.reshape(-1, slots, antennas), amplitudes.reshape(-1, slots))
     precoder = beams.reshape(-1, *problem.shape_of(problem.VARIABLES["precoder"]))
     return surface.with_precoder(precoder), rows
 
 
-def design_of(
-    problem: Problem, parts: Parts, layout: Layout, points: Array, ratios: Array
-) -> Design:
+def design_of(problem: Problem, parts: Parts, layout: Layout, found: Found) -> Design:
     hardware = problem.hardware
-    setting = hardware.allowed(problem, hardware.setting(np, problem, points[:, layout.surface]))
-    design, rows = _design(problem, parts, layout, setting, points, ratios)
+    setting = hardware.allowed(
+        problem, hardware.setting(np, problem, found.points[:, layout.surface])
+    )
+    design, rows = _design(problem, parts, layout, setting, found)
     if not parts.has_multipliers:
         return design
     if parts.budgets and parts.budgets.LIMITS_SURFACE:
-        design, rows = _design(
-            problem, parts, layout, parts.budgets.refilled(design), points, ratios
-        )
+        design, rows = _design(problem, parts, layout, parts.budgets.refilled(design), found)
     if parts.floors or parts.utility.HAS_MULTIPLIERS:
         from bitjoule.ris.methods.dual.landing import land
 

@@ -18,6 +18,7 @@ class Parts(NamedTuple):
 
     elements: ModuleType
     streams: ModuleType
+    decoder: ModuleType
     utility: ModuleType
     floors: ModuleType | None
     budgets: ModuleType | None  # beside a single total
@@ -34,7 +35,7 @@ class Model(NamedTuple):
     channel: Array  # the served users' rows
     by_channel: Array  # d merit = 2 Re Σ by_channel · d channel
     first_slot: int  # where u starts in a point
-    users: Array  # (4, K): the rows below
+    users: Array  # (USER_NUMBERS, K): the rows below
     served: Array  # the slots that have power
     rows: Array  # the rows of the channel that they use
     counts: Array  # of those two
@@ -47,13 +48,16 @@ class Model(NamedTuple):
     limits_surface: bool  # the budgets' LIMITS_SURFACE
     elements: Any = None
     streams: Any = None
+    decoder: Any = None
     budgets: Any = None
     utility: Any = None
     floors: Any = None
 
 
 # RATE is in nats. SLOPE is the merit's derivative by it, and BEND minus its second derivative.
-WEIGHT, RATE, SLOPE, BEND = range(4)
+# ANCHOR and CURVATURE are for `stages.estimate`.
+WEIGHT, RATE, SLOPE, BEND, ANCHOR, CURVATURE = range(6)
+USER_NUMBERS = 6
 SERVED, ROWS = range(2)
 # CAP is as in `level`. RATIO turns the streams' numbers into amplitudes, and POWER_STEP says how
 # boldly they move. HELD leaves the channel as it is, and ALONE asks for the plain sum of the rates.

@@ -9,7 +9,7 @@ import numpy as np
 
 from bitjoule.compiled.control import Control, begin, record, row_of, stopped
 from bitjoule.compiled.jit import Kernel, entry, inline, inner
-from bitjoule.compiled.lbfgs import POINT, LbfgsState
+from bitjoule.compiled.lbfgs import POINT, LbfgsState, forget
 from bitjoule.compiled.references import by_reference
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.core.method import Status
@@ -19,7 +19,14 @@ from bitjoule.ris.methods.dual import elements, streams, utilities
 from bitjoule.ris.methods.dual.level import tau_for
 from bitjoule.ris.methods.dual.model import CAP, POWER_STEP, RATIO, WEIGHT, Model
 from bitjoule.ris.methods.dual.reduced import merit, reset
-from bitjoule.ris.methods.dual.starts import FINALISTS, FRESH_STARTS, Plan, Search, propose
+from bitjoule.ris.methods.dual.starts import (
+    FINALISTS,
+    FRESH_STARTS,
+    Plan,
+    Search,
+    drop_one,
+    propose,
+)
 from bitjoule.ris.methods.dual.stopping import SAME, starts_due
 from bitjoule.ris.model import Links
 
@@ -28,6 +35,7 @@ _CONVERGED, _BUDGET = int(Status.CONVERGED), int(Status.BUDGET)
 # Above this received SNR, the rounding of single precision would look like extra streams.
 _SINGLE_PRECISION_SNR = 1e9
 _CAP, _LEAST_START = range(2)
+_FIRST_POWER_STEP = 0.1  # any bolder, and users die before the surface turns to them
 
 
 class Samples(NamedTuple):
@@ -127,7 +135,7 @@ def _load(
     for k in range(model.users.shape[1]):
         model.users[WEIGHT, k] = row_of(links.weights, s)[k]
     peak, levels = _rate_slots(model, search, plan, samples, s), row_of(samples.levels, s)
-    model.numbers[CAP] = levels[_CAP]
+    model.numbers[CAP], model.numbers[POWER_STEP] = levels[_CAP], _FIRST_POWER_STEP
     elements.load(model.elements, s)
     if len(model.floors):
         utilities.load(model.floors, s, peak)
@@ -147,6 +155,18 @@ def racing(stage: ModuleType) -> Kernel:
     """Build the search. `stage` is one of the `stages`, whose state is `extra`."""
     refine, finish, uncertainty = stage.refine, stage.finish, stage.uncertainty
 
+    @inner
+    def thin_out(
+        model: Model, lbfgs: LbfgsState, control: Control, search: Search, plan: Plan, extra: Any
+    ) -> bool:
+        """Drop slots from the best point for as long as that pays. Returns whether it did."""
+        before, lead = search.values[0], math.inf
+        while plan.starts > FRESH_STARTS and lead > SAME and drop_one(model, lbfgs, search):
+            value = refine(model, lbfgs, control, search, plan, extra)
+            lead = value - search.values[0]
+            _admit(search, lbfgs.rows, value)
+        return search.values[0] > before + SAME
+
     @inline
     def explore(
         model: Model,
@@ -159,6 +179,7 @@ def racing(stage: ModuleType) -> Kernel:
     ) -> None:
         """Fill the pool from as many starts as the sample seems to need."""
         agreeing, best = 0, search.pool[0, model.first_slot :]
+        thinned = -math.inf  # the value of the last point that had no slot to spare
         for number in range(plan.starts):
             anew = False
             if number or not resumed:
@@ -166,14 +187,19 @@ def racing(stage: ModuleType) -> Kernel:
                 anew = propose(model, lbfgs, search, plan, number + FRESH_STARTS * follows)
             else:
                 reset(model, lbfgs.rows)
-            model.numbers[POWER_STEP] = 0.1  # or users die before the surface turns to them
+            model.numbers[POWER_STEP] = _FIRST_POWER_STEP
             value = refine(model, lbfgs, control, search, plan, extra)
             lead = value - search.values[0]
             agreeing = 0 if lead > SAME else agreeing + (anew and lead > -SAME)
             _admit(search, lbfgs.rows, value)
             record(search.trace, math.exp(search.values[0]))
+            if number + 1 == FRESH_STARTS:  # so that the changes begin from a lean set
+                agreeing *= not thin_out(model, lbfgs, control, search, plan, extra)
+                thinned = search.values[0]
             if number + 1 >= starts_due(search, plan, best, agreeing) or stopped(control):
-                return
+                break
+        if search.values[0] > thinned + SAME:
+            thin_out(model, lbfgs, control, search, plan, extra)
 
     @inline
     def conclude(
@@ -212,6 +238,7 @@ def racing(stage: ModuleType) -> Kernel:
             if peak / plan.carriers > _SINGLE_PRECISION_SNR and rows.itemsize == 4:
                 left += 1
                 continue
+            forget(lbfgs)
             begin(control, s)
             begin(search.trace, s)
             resumed = _resume(model, search, rows, samples, s)

@@ -110,6 +110,9 @@ def climb(
                 break
             finer = min(tol, 0.03 * doubt)
             value, converged = _ascend(model, lbfgs, control, steps, finer, rival)
+    if len(model.served) > model.users.shape[1] and value > -math.inf:
+        merit(model, rows)  # the last trial may have been a step too far
+        streams.separate(model.streams, rows)
     for i in range(model.counts[SERVED]):
         at, faint = model.first_slot + model.served[i], streams.share(model.streams, rows, i) < tol
         if faint and rows[POINT, at] * rows[POINT, at] < 1e-4 and not model.needy[model.served[i]]:

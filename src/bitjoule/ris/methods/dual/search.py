@@ -144,7 +144,9 @@ def search(problem: Problem, run: Run, effort: Effort, most_slots: int) -> Answe
             race(stage, dtype, samples._replace(status=status.copy()), final=False)
         if not race(stages[-1], dtype, samples, final=True):
             break
-    design = downlink.design_of(problem, parts, layout, points, samples.ratios)
+    design = downlink.design_of(
+        problem, parts, layout, downlink.Found(points, samples.ratios, levels[:, 0])
+    )
     steps_taken = history.history
     if run.history and parts.has_multipliers:
         steps_taken = _settled_history(design, steps_taken)

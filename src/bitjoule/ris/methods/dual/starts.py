@@ -17,13 +17,14 @@ from bitjoule.ris.kernels.paths import form_channel
 from bitjoule.ris.methods.dual import elements, streams
 from bitjoule.ris.methods.dual.level import spent_power, tau_for
 from bitjoule.ris.methods.dual.model import ALONE, CAP, WEIGHT, Model, served_rows
-from bitjoule.ris.methods.dual.reduced import climb, reset
+from bitjoule.ris.methods.dual.reduced import climb, merit, reset
 
 FRESH_STARTS = 3
 FINALISTS = 3
 _LED_STARTS = 4  # these all have a leader
 _TIRING = 0.09  # what a user's log promise loses by leading, so that the others get their turn
 _CLOSE = 0.04  # a finalist this near to the best may be changed in its place
+_SPARED_SHARE = 0.5  # of an equal share of the merit; a slot whose loss costs more is needed
 
 
 class Plan(NamedTuple):
@@ -218,6 +219,35 @@ def _favour_one(model: Model, lbfgs: LbfgsState, search: Search) -> None:
     elements.shake(model.elements, rows, 0.5)
 
 
+@inline
+def _best_without(model: Model, rows: Array, search: Search, slot: int) -> None:
+    copy_row(rows, POINT, search.pool, 0)
+    rows[POINT, model.first_slot + slot] = 0
+    streams.gather(model.streams, rows)
+
+
+@inner
+def drop_one(model: Model, lbfgs: LbfgsState, search: Search) -> bool:
+    """Put the best point in POINT, less the slot that it misses least. False if all are needed.
+
+    No climb lets go of a user whom the others have all turned their beams away from.
+    """
+    rows, u, served = lbfgs.rows, search.pool[0, model.first_slot :], 0
+    for slot in range(len(search.promise)):
+        served += u[slot] != 0
+    chosen, best = -1, search.values[0] - _SPARED_SHARE / max(served, 1)
+    for slot in range(len(search.promise)):
+        if u[slot] != 0 and served > 1 and not model.needy[slot]:
+            _best_without(model, rows, search, slot)
+            value = merit(model, rows)
+            if value > best:
+                chosen, best = slot, value
+    if chosen >= 0:
+        _best_without(model, rows, search, chosen)
+        reset(model, rows)
+    return chosen >= 0
+
+
 @inner
 def propose(model: Model, lbfgs: LbfgsState, search: Search, plan: Plan, number: int) -> bool:
     """Put start number `number` in POINT. Returns whether its surface is set anew."""
@@ -236,6 +266,7 @@ def propose(model: Model, lbfgs: LbfgsState, search: Search, plan: Plan, number:
     elements.shake(model.elements, rows, math.pi if anew else 0.25)
     rows[POINT, -1] = tau_for(cap, spent)
     shared = _weigh(model, search, plan, u) > 1 and plan.elements > 0
+    shared &= model.users.shape[1] > 1  # the streams of a lone user do not compete for the surface
     if anew and shared and (number < _LED_STARTS or uniform(search.random) < 0.44):
         _favour_one(model, lbfgs, search)
     _seed_streams(model, rows)

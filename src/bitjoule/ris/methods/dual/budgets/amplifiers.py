@@ -82,9 +82,11 @@ def load(model: Model, s: int) -> None:
 
 
 @inline
-def _surface_price(model: Model, rows: Array) -> float:
+def _surface_price(model: Model, rows: Array, spent: float) -> float:
     priced = model.budgets.prices
-    return prices.charge(model) + rows[POINT, priced.at + len(priced.spans) - 1]
+    return (
+        prices.spending_price(model, rows) / spent + rows[POINT, priced.at + len(priced.spans) - 1]
+    )
 
 
 @inline
@@ -125,7 +127,7 @@ def _factorise(model: Model, f: int, price: float) -> None:
 
 @inner
 def prepare(model: Model, rows: Array, spent: float) -> float:
-    level, price = prices.price_antennas(model, rows, spent), _surface_price(model, rows)
+    level, price = prices.price_antennas(model, rows, spent), _surface_price(model, rows, spent)
     table, gains = model.elements.table, zeros(model.elements.table)
     for n in range(0, table.shape[1], lanes(table)):
         gains += simd.load(table, (GAIN, n))
@@ -223,7 +225,7 @@ def backward(
     model: Model, rows: Array, spent: float, elasticity: float, norm: float, level: float
 ) -> float:
     state, table = model.budgets, model.elements.table
-    price, idle, output = _surface_price(model, rows), _idle_watts(model), zeros(table)
+    price, idle, output = _surface_price(model, rows, spent), _idle_watts(model), zeros(table)
     for n in range(0, table.shape[1], lanes(table)):
         arriving = simd.load(state.arriving, n)
         output = fma(arriving, simd.load(table, (GAIN, n)), output)
@@ -232,5 +234,5 @@ def backward(
         for i in range(model.counts[SERVED]):
             _pull_noise(model, rows, f, i, -elasticity / norm)
     factor = level / elasticity
-    prices.measure_use(model, factor, factor * total(output) + idle * state.numbers[_GAINS], spent)
-    return elasticity * prices.charge(model) * spent / level
+    sent = factor * total(output) + idle * state.numbers[_GAINS]
+    return prices.measure_use(model, rows, factor, sent, spent) / factor

@@ -61,5 +61,4 @@ def unwhiten(model: Model, f: int, uplink: Uplink, count: int) -> None:
 def backward(
     model: Model, rows: Array, spent: float, elasticity: float, norm: float, level: float
 ) -> float:
-    prices.measure_use(model, level / elasticity, 0.0, spent)
-    return elasticity * prices.charge(model) * spent / level
+    return elasticity * prices.measure_use(model, rows, level / elasticity, 0.0, spent) / level

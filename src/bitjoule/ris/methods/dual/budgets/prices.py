@@ -1,6 +1,8 @@
 """The budgets' prices, which are multipliers in a point, and how they move.
 
-Where the objective charges for what is spent, that is one more budget, with the price 1.
+The budgets merge into Σ_b price_b · use_b ≤ Σ_b price_b · limit_b. Where the objective charges for
+what is spent, the last budget is (all watts) / spent ≤ 1. So nothing can be sent without spending,
+whatever the other prices are.
 """
 
 import math
@@ -15,11 +17,14 @@ from bitjoule.compiled.simd import padded
 from bitjoule.fields import Array
 from bitjoule.ris.constraints.budget import AntennaBudget
 from bitjoule.ris.kernels.paths import BLOCK
+from bitjoule.ris.methods.dual.level import spent_power
 from bitjoule.ris.methods.dual.model import CAP, Model
 from bitjoule.ris.problem import Problem
 
-_CHEAPEST = 1e-4  # of the worth of the dearest budget, from which a price can soon come back
+_CHEAPEST = 2e-4  # the least worth of all budgets together, from which a price can soon come back
+_INHERITED = 0.1  # the least worth of a budget at a new start, beside the dearest
 _FIRST_STEP, _LONGEST_STEP = 0.5, 10.0
+_MOST_FALL, _MOST_RISE = -3.0, 1.0  # of the log of a price, in one round
 _MARGIN = 2e-4  # of the limits, left for landing on the floors
 LIMIT, USE, _STEP, _EXCESS = range(4)
 PRICE, WATTS = range(2)
@@ -29,9 +34,8 @@ class Prices(NamedTuple):
     at: int  # where they start in a point
     limits: Array  # (1 or S, budgets), in units of `unit_power`
     spans: Array  # (budgets, 2): the antennas that each covers; none for an active surface
-    table: Array  # (4, budgets): the rows above
+    table: Array  # (4, budgets + 1): the rows above
     antennas: Array  # (2, M): each one's PRICE and WATTS
-    overspent: Array  # (1,): the log of what is spent over what is charged for
 
 
 def spans(problem: Problem) -> Array:
@@ -48,21 +52,27 @@ def spans(problem: Problem) -> Array:
 def new_prices(problem: Problem, at: int) -> Prices:
     limits = problem.limits() / np.maximum(problem.unit_power()[:, None], 1e-300)
     limits = np.where(limits > 0, limits, 1) * (1 - _MARGIN if problem.floors else 1)
-    table = np.zeros((4, limits.shape[1]))
-    return Prices(
-        at,
-        limits,
-        spans(problem),
-        table,
-        np.zeros((2, padded(problem.antennas, BLOCK))),
-        np.zeros(1),
-    )
+    table = np.ones((4, limits.shape[1] + 1))
+    antennas = np.zeros((2, padded(problem.antennas, BLOCK)))
+    return Prices(at, limits, spans(problem), table, antennas)
 
 
 @inline
-def charge(model: Model) -> float:
-    """The price of what is spent."""
-    return 1.0 if model.numbers[CAP] else 0.0
+def spending_price(model: Model, rows: Array) -> float:
+    """That of the last budget; 0 if spending costs nothing."""
+    prices = model.budgets.prices
+    return float(rows[POINT, prices.at + len(prices.spans)])
+
+
+@inline
+def _spent(model: Model, rows: Array) -> float:
+    return spent_power(model.numbers[CAP], rows[POINT, -1])[0]
+
+
+@inline
+def _count(model: Model) -> int:
+    """Of the budgets that apply to this sample."""
+    return len(model.budgets.prices.spans) + (model.numbers[CAP] > 0)
 
 
 @inline
@@ -76,30 +86,33 @@ def load(model: Model, s: int) -> None:
 def _dearest(model: Model, rows: Array) -> float:
     """The largest worth of a budget: its price times its limit."""
     prices, dearest = model.budgets.prices, 0.0
-    for b in range(len(prices.spans)):
+    for b in range(_count(model)):
         dearest = max(dearest, rows[POINT, prices.at + b] * prices.table[LIMIT, b])
     return dearest
 
 
 @inner
 def reset(model: Model, rows: Array) -> None:
-    """Before a new start. It inherits any prices; else every budget is worth the same."""
+    """Before a new start. It inherits any prices, but may want what the last one had to spare."""
     prices, dearest = model.budgets.prices, _dearest(model, rows)
-    for b in range(len(prices.spans)):
+    last, worth = len(prices.spans), _INHERITED * dearest if dearest else 1.0
+    if model.numbers[CAP]:
+        rows[POINT, prices.at + last] = max(spending_price(model, rows), worth)
+        worth /= last
+    charge = spending_price(model, rows) / _spent(model, rows)
+    for b in range(last):
+        least = worth / prices.table[LIMIT, b] - charge
+        rows[POINT, prices.at + b] = max(rows[POINT, prices.at + b], least)
+    for b in range(last + 1):
         prices.table[_STEP, b], prices.table[_EXCESS, b] = _FIRST_STEP, 0.0
-        if not charge(model):  # another start may want what the last one had to spare
-            least = 0.1 * dearest if dearest else 1.0
-            rows[POINT, prices.at + b] = max(
-                rows[POINT, prices.at + b], least / prices.table[LIMIT, b]
-            )
 
 
 @inline
 def price_antennas(model: Model, rows: Array, spent: float) -> float:
     """Returns the priced sum of the limits."""
-    prices, level = model.budgets.prices, charge(model) * spent
+    prices, level = model.budgets.prices, spending_price(model, rows)
     for m in range(prices.antennas.shape[1]):
-        prices.antennas[PRICE, m] = charge(model) if m < model.streams.shape.antennas else 1.0
+        prices.antennas[PRICE, m] = level / spent if m < model.streams.shape.antennas else 1.0
         prices.antennas[WATTS, m] = 0
     for b in range(len(prices.spans)):
         price = float(rows[POINT, prices.at + b])
@@ -110,17 +123,21 @@ def price_antennas(model: Model, rows: Array, spent: float) -> float:
 
 
 @inline
-def measure_use(model: Model, factor: float, elsewhere: float, spent: float) -> None:
-    """From the antennas' WATTS times `factor`, and what the surface sends."""
+def measure_use(model: Model, rows: Array, factor: float, elsewhere: float, spent: float) -> float:
+    """From the antennas' WATTS times `factor`, and what the surface sends.
+
+    Returns the part of the level that goes on the last budget.
+    """
     prices, everything = model.budgets.prices, elsewhere
     for m in range(model.streams.shape.antennas):
         everything += factor * prices.antennas[WATTS, m]
-    prices.overspent[0] = math.log(max(everything, 1e-300) / spent) * charge(model)
     for b in range(len(prices.spans)):
         use = elsewhere if prices.spans[b, 1] == 0 else 0.0
         for m in range(prices.spans[b, 0], prices.spans[b, 1]):
             use += factor * prices.antennas[WATTS, m]
         prices.table[USE, b] = use
+    prices.table[USE, -1] = everything / spent
+    return spending_price(model, rows) * everything / spent
 
 
 @inner
@@ -129,18 +146,21 @@ def update(model: Model, rows: Array) -> float:
 
     Returns roughly how much of the merit is in doubt.
     """
-    prices, base = model.budgets.prices, charge(model)
-    table, worst, dearest = prices.table, prices.overspent[0], _dearest(model, rows)
-    for b in range(len(prices.spans)):
+    prices, dearest, worst = model.budgets.prices, _dearest(model, rows), 0.0
+    table, charge = prices.table, spending_price(model, rows) / _spent(model, rows)
+    if not table[USE, -1] < math.inf:  # while no rate counts, the slopes say nothing of the watts
+        return 0.0
+    for b in range(_count(model)):
         excess = math.log(max(table[USE, b], 1e-30) / table[LIMIT, b])
         last, price = table[_EXCESS, b], rows[POINT, prices.at + b]
-        least = 0.0 if base else _CHEAPEST / table[LIMIT, b]
+        # Watts that are charged for need no price of their own, and this one may fall to 0.
+        base = charge if b < len(prices.spans) else 0.0
+        least = 0.0 if base else _CHEAPEST / (_count(model) * table[LIMIT, b])
         if excess * last < 0:
             table[_STEP, b] *= max(0.4, last / (last - excess))
         elif abs(excess) > 0.5 * abs(last) > 0 and (excess > 0 or price > 2 * least):
             table[_STEP, b] = min(1.3 * table[_STEP, b], _LONGEST_STEP)
         table[_EXCESS, b], worst = excess, max(worst, excess)
-        factor = math.exp(min(max(table[_STEP, b] * excess, -1.0), 1.0))
-        moved = (price + base) * factor - base if base else price * factor / dearest
-        rows[POINT, prices.at + b] = max(moved, least)
+        factor = math.exp(min(max(table[_STEP, b] * excess, _MOST_FALL), _MOST_RISE))
+        rows[POINT, prices.at + b] = max(((price + base) * factor - base) / dearest, least)
     return worst * worst

@@ -1,7 +1,7 @@
 """Where every setting is allowed: climb on."""
 
 from bitjoule.compiled.control import Control
-from bitjoule.compiled.jit import inline
+from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.lbfgs import UNRIVALLED, LbfgsState
 from bitjoule.ris.methods.dual import streams
 from bitjoule.ris.methods.dual.model import HELD, SERVED, Model
@@ -27,7 +27,7 @@ def uncertainty(model: Model) -> float:
     return 0.02 if model.has_multipliers or model.is_flat else 0.004
 
 
-@inline
+@inner
 def refine(
     model: Model,
     lbfgs: LbfgsState,
@@ -47,7 +47,7 @@ def refine(
     return climb(model, lbfgs, control, steps, 6e-4, rounds, UNRIVALLED)[0]
 
 
-@inline
+@inner
 def finish(
     model: Model,
     lbfgs: LbfgsState,

@@ -6,13 +6,13 @@ from bitjoule.compiled.control import Control, uniform
 from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState
 from bitjoule.compiled.vectors import copy_row
-from bitjoule.fields import Array
 from bitjoule.ris.kernels.paths import form_channel
 from bitjoule.ris.methods.dual import streams
 from bitjoule.ris.methods.dual.annealing import States, annealing, new_states, round_phases
-from bitjoule.ris.methods.dual.model import HELD, RATE, SLOPE, Model, served_rows
+from bitjoule.ris.methods.dual.model import HELD, Model, served_rows
 from bitjoule.ris.methods.dual.reduced import climb, merit
 from bitjoule.ris.methods.dual.stages import FINISHING_ROUNDS
+from bitjoule.ris.methods.dual.stages.estimate import anchor, estimated_merit
 from bitjoule.ris.methods.dual.stages.rough import rough
 from bitjoule.ris.methods.dual.starts import Plan, Search
 from bitjoule.ris.problem import Problem
@@ -37,17 +37,7 @@ def uncertainty(model: Model) -> float:
     return 0.02
 
 
-@inline
-def priced_rate(model: Model, rows: Array) -> float:
-    """The merit to first order in the rates: the powers can make up for the rest."""
-    streams.forward(model.streams, rows)
-    value = 0.0
-    for k in range(model.users.shape[1]):
-        value += model.users[SLOPE, k] * model.users[RATE, k]
-    return value
-
-
-anneal = annealing(priced_rate)
+anneal = annealing(estimated_merit)
 
 
 @inner
@@ -67,12 +57,13 @@ def settle(
     streams.gather(model.streams, rows)
     if not merit(model, rows) > -math.inf:
         return -math.inf, True
+    anchor(model)
     chosen, best, best_turn = served_rows(model), -math.inf, 0.0
     for attempt in range(turns + 1):
         turn = best_turn if attempt in (0, turns) else 2 * math.pi * uniform(search.random)
         round_phases(model.paths, states, rows[POINT], turn)
         form_channel(model.paths, chosen, channel)
-        value = priced_rate(model, rows)
+        value = estimated_merit(model, rows)
         if value > best:
             best, best_turn = value, turn
     anneal(model, chosen, channel, states, rows, control, search.random, sweeps, heat)
@@ -82,7 +73,7 @@ def settle(
     return value, converged or not model.has_multipliers
 
 
-@inline
+@inner
 def refine(
     model: Model,
     lbfgs: LbfgsState,
@@ -97,7 +88,7 @@ def refine(
     return settle(model, lbfgs, control, search, extra, _TURNS, _sweeps(plan, 4), 0.4, tol)[0]
 
 
-@inline
+@inner
 def finish(
     model: Model,
     lbfgs: LbfgsState,

@@ -51,7 +51,7 @@ def climb_rounded(
     return reached
 
 
-@inline
+@inner
 def refine(
     model: Model,
     lbfgs: LbfgsState,
@@ -67,7 +67,7 @@ def refine(
     return climb_rounded(model, lbfgs, control, search, steps, 6e-4, rounds)[0]
 
 
-@inline
+@inner
 def finish(
     model: Model,
     lbfgs: LbfgsState,

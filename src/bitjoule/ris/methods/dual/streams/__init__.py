@@ -1,7 +1,7 @@
 """The kernels from the channel to the users' rates, through the dual uplink.
 
 Each module has `new(shape, at)`: its state, with `channel` and `by_channel`. `size(shape)`: its
-further numbers in a point, which start at `at`. `kernels(budgets)`: its `Kernels`, as below.
+further numbers in a point, which start at `at`. `kernels(budgets, decoder)`: its `Kernels`.
 """
 
 from typing import NamedTuple
@@ -22,6 +22,7 @@ class Kernels(NamedTuple):
     prepare: Kernel
     forward: Kernel
     backward: Kernel
+    separate: Kernel
     share: Kernel
 
 
@@ -63,6 +64,11 @@ def forward(part: Array, rows: Array) -> None:
 @INTERFACE.declare
 def backward(part: Array, rows: Array, spent: float) -> float:
     """Set the gradients, given SLOPE. Returns d merit / d ln spent."""
+
+
+@INTERFACE.declare
+def separate(part: Array, rows: Array) -> None:
+    """After `forward`: turn each user's streams, so that none gains by knowing the others."""
 
 
 @INTERFACE.declare

@@ -10,7 +10,7 @@ from types import ModuleType
 
 import numpy as np
 
-from bitjoule.compiled.jit import inline, inner, view
+from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE
 from bitjoule.compiled.references import by_reference
 from bitjoule.compiled.simd import fma, lanes, load, padded, store, total, zeros
@@ -36,6 +36,7 @@ from bitjoule.ris.methods.dual.streams.vectors import (
     add_gradient,
     entry_at,
     first_row,
+    on_carrier,
     user_of,
     vector_at,
 )
@@ -70,14 +71,6 @@ def new(shape: Shape, at: int) -> Rows:
 
 
 _NORM, _LEVEL = range(2)
-
-
-@view
-def _on_carrier(model: Model, f: int) -> Uplink:
-    every = model.streams.uplinks
-    return Uplink(
-        every.channel[f], every.by_channel[f], every.basis[f], every.filters[f], every.table[f]
-    )
 
 
 @inner
@@ -155,7 +148,7 @@ def _separate(model: Model, rows: Array, link: Uplink, f: int, i: int) -> None:
 
 
 @functools.cache
-def kernels(budgets: ModuleType | None) -> Kernels:
+def kernels(budgets: ModuleType | None, decoder: ModuleType) -> Kernels:
     budget = budgets or total_budget
 
     @inner
@@ -174,12 +167,12 @@ def kernels(budgets: ModuleType | None) -> Kernels:
         for i in range(count):
             model.users[RATE, user_of(model, i)] = 0
         for f in range(carriers):
-            link = by_reference(_on_carrier(model, f))
+            link = by_reference(on_carrier(model, f))
             for i in range(count):
                 _combine(model, rows, link, f, i)
                 budget.whiten(model, f, link.channel, i)
                 link.table[AMPLITUDE, i] = model.numbers[RATIO]
-            uplink.set_rates(link, count, uplink.loudest_for(rows))
+            decoder.set_rates(model, link, count, uplink.loudest_for(rows))
             for i in range(count):
                 model.users[RATE, user_of(model, i)] += link.table[uplink.RATE, i] / carriers
 
@@ -191,10 +184,10 @@ def kernels(budgets: ModuleType | None) -> Kernels:
             for m in range(0, streams.channel.shape[2], lanes(streams.channel)):
                 store(streams.by_channel, (row, m), 0.0)
         for f in range(carriers):
-            link = by_reference(_on_carrier(model, f))
+            link = by_reference(on_carrier(model, f))
             for i in range(count):
                 link.table[uplink.SLOPE, i] = model.users[SLOPE, user_of(model, i)] / carriers
-            uplink.differentiate(link, count)
+            decoder.differentiate(model, link, count)
             budget.unwhiten(model, f, link, count)
             for i in range(count):
                 price += model.numbers[RATIO] * link.table[BY_AMPLITUDE, i]
@@ -214,4 +207,4 @@ def kernels(budgets: ModuleType | None) -> Kernels:
         return budget.backward(model, rows, spent, 0.5 * price, norm, level)
 
     pricing = budget.load, budget.reset, budget.update
-    return Kernels(*pricing, _gather, seed, prepare, forward, backward, _share)
+    return Kernels(*pricing, _gather, seed, prepare, forward, backward, decoder.separate, _share)

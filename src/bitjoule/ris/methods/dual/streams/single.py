@@ -1,6 +1,8 @@
 """One antenna for each user, one carrier and one budget: the amplitudes are √spent · u / ‖u‖."""
 
+import functools
 import math
+from types import ModuleType
 
 from bitjoule.compiled.jit import inline, inner
 from bitjoule.compiled.lbfgs import GRADIENT, POINT, SCALE
@@ -59,39 +61,38 @@ def _prepare(model: Model, rows: Array, spent: float) -> bool:
 
 
 @inline
-def _forward(model: Model, rows: Array) -> None:
-    served = served_slots(model)
-    uplink.set_rates(model.streams, len(served), uplink.loudest_for(rows))
-    for i in range(len(served)):
-        model.users[RATE, served[i]] = model.streams.table[uplink.RATE, i]
-
-
-@inline
-def _backward(model: Model, rows: Array, spent: float) -> float:
-    table, served = model.streams.table, served_slots(model)
-    for i in range(len(served)):
-        table[uplink.SLOPE, i] = model.users[SLOPE, served[i]]
-    uplink.differentiate(model.streams, len(served))
-    price = 0.0  # Σ d ∂/∂d: the part of the gradient that the power budget takes away
-    for i in range(len(served)):
-        price += table[AMPLITUDE, i] * table[BY_AMPLITUDE, i]
-    for i in range(len(served)):
-        at = model.first_slot + served[i]
-        along = table[BY_AMPLITUDE, i] - price * table[AMPLITUDE, i] / spent
-        rows[GRADIENT, at] = model.numbers[RATIO] * along
-        curvature = max(price, 1e-4)
-        if model.users[BEND, served[i]] > 0:
-            rise = (1 - table[ERROR, i]) / rows[POINT, at]
-            curvature += 2 * model.users[BEND, served[i]] * rise * rise
-        rows[SCALE, at] = model.numbers[POWER_STEP] / curvature
-    return 0.5 * price
-
-
-@inline
 def _share(model: Model, rows: Array, i: int) -> float:
     return model.streams.table[uplink.SLOPE, i] * model.streams.table[uplink.RATE, i]
 
 
-def kernels(budgets: None) -> Kernels:
+@functools.cache
+def kernels(budgets: None, decoder: ModuleType) -> Kernels:
+    @inline
+    def forward(model: Model, rows: Array) -> None:
+        served = served_slots(model)
+        decoder.set_rates(model, model.streams, len(served), uplink.loudest_for(rows))
+        for i in range(len(served)):
+            model.users[RATE, served[i]] = model.streams.table[uplink.RATE, i]
+
+    @inline
+    def backward(model: Model, rows: Array, spent: float) -> float:
+        table, served = model.streams.table, served_slots(model)
+        for i in range(len(served)):
+            table[uplink.SLOPE, i] = model.users[SLOPE, served[i]]
+        decoder.differentiate(model, model.streams, len(served))
+        price = 0.0  # Σ d ∂/∂d: the part of the gradient that the power budget takes away
+        for i in range(len(served)):
+            price += table[AMPLITUDE, i] * table[BY_AMPLITUDE, i]
+        for i in range(len(served)):
+            at = model.first_slot + served[i]
+            along = table[BY_AMPLITUDE, i] - price * table[AMPLITUDE, i] / spent
+            rows[GRADIENT, at] = model.numbers[RATIO] * along
+            curvature = max(price, 1e-4)
+            if model.users[BEND, served[i]] > 0:
+                rise = (1 - table[ERROR, i]) / rows[POINT, at]
+                curvature += 2 * model.users[BEND, served[i]] * rise * rise
+            rows[SCALE, at] = model.numbers[POWER_STEP] / curvature
+        return 0.5 * price
+
     no_prices = nothing, nothing, settled
-    return Kernels(*no_prices, _gather, nothing, _prepare, _forward, _backward, _share)
+    return Kernels(*no_prices, _gather, nothing, _prepare, forward, backward, nothing, _share)

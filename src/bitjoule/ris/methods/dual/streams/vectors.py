@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bitjoule.compiled.jit import inline
+from bitjoule.compiled.jit import inline, view
 from bitjoule.compiled.lbfgs import GRADIENT, POINT
 from bitjoule.fields import Array
 from bitjoule.ris.kernels.uplink import Uplink
@@ -21,6 +21,14 @@ class Rows(NamedTuple):
     owner: Array  # that user
     sums: Array
     direction: Array  # scratch for two rows
+
+
+@view
+def on_carrier(model: Model, f: int) -> Uplink:
+    every = model.streams.uplinks
+    return Uplink(
+        every.channel[f], every.by_channel[f], every.basis[f], every.filters[f], every.table[f]
+    )
 
 
 @inline
