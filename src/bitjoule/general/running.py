@@ -63,6 +63,23 @@ def _stack(trees: list[Any]) -> Any:
 def solve_chunk(
     problem: BaseProblem, run: Run, coordinates: Coordinates, starts: int, steps: int, tol: float
 ) -> Answer:
+    """Any number of samples, in batches of the size that the program is compiled for."""
+    size = batch_size(problem)
+    found: list[Found] = []
+    for low in range(0, len(problem), size):
+        batch = slice(low, low + size)
+        start = run.start and tuple(array[batch] for array in run.start)
+        found += _solve_batch(
+            problem[batch], run._replace(start=start), coordinates, starts, steps, tol
+        )
+        if run.stop[0]:
+            return Answer(())
+    return _answer(found)
+
+
+def _solve_batch(
+    problem: BaseProblem, run: Run, coordinates: Coordinates, starts: int, steps: int, tol: float
+) -> list[Found]:
     size = batch_size(problem)
     data = jax.device_put(data_of(problem, size))
     program = _program(problem, coordinates, data, size)
@@ -78,7 +95,7 @@ def solve_chunk(
     found: dict[int, Found] = {}
     while searches:
         if run.stop[0]:
-            return Answer(())
+            return []
         outcomes = jax.tree.map(np.asarray, program.run(data, *_stack(requests)))
         for i, search in list(searches.items()):
             try:
@@ -86,7 +103,7 @@ def solve_chunk(
             except StopIteration as end:
                 found[i], requests[i] = end.value, requests[i]._replace(steps=np.array(0, np.int64))
                 del searches[i]
-    return _answer([found[i] for i in range(len(problem))])
+    return [found[i] for i in range(len(problem))]
 
 
 def _answer(found: list[Found]) -> Answer:

@@ -30,10 +30,6 @@ class _Ablation(Method):
         tuned = Dual(**self._given())
         return General(**self._given()) if tuned.ignores(problem) else tuned
 
-    def _holder(self, problem: Problem) -> Dual | General:
-        """The solver for a surface that stays as it is."""
-        return self._solver(problem) if problem.hardware.is_linear else General(**self._given())
-
     def ignores(self, problem: Problem) -> Set[str]:
         return self._solver(problem).ignores(problem) | (problem.demands() & self.refuses)
 
@@ -48,7 +44,19 @@ class _Ablation(Method):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RandomPhases(_Ablation):
+class _Holding(_Ablation):
+    """Chooses a surface, and then finds the best precoder for it."""
+
+    def _holder(self, problem: Problem) -> Dual | General:
+        """The solver for a surface that stays as it is."""
+        return self._solver(problem) if problem.hardware.is_linear else General(**self._given())
+
+    def chunk(self, problem: Problem) -> int | None:
+        return self._holder(problem).chunk(problem)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RandomPhases(_Holding):
     """Random phases, with the best precoder for them. Takes the options of the default method."""
 
     name: ClassVar[str] = "random-phases"
@@ -72,7 +80,7 @@ class NoRIS(_Ablation):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rounded(_Ablation):
+class Rounded(_Holding):
     """The continuous optimum rounded to the allowed phases, with the best precoder for those."""
 
     name: ClassVar[str] = "rounded"
