@@ -2,9 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OLDEST := build/oldest
+NEWEST := build/newest
+NEWEST_PYTHON ?= 3.14
+TESTS ?= tests
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 
-.PHONY: example test test-oldest lint
+.PHONY: example test test-oldest test-newest lint
 
 example: .venv/installed
 	mkdir -p build
@@ -19,6 +22,12 @@ test-oldest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
 	$(BIN)/uv pip install --quiet --python $(OLDEST)/bin/python --resolution lowest-direct -e ".[test]"
 	$(OLDEST)/bin/pytest -n 2 --dist loadfile tests/core tests/files tests/plots tests/studies
+
+# With the newest Python and libraries, which most users get. NEWEST_PYTHON is a version or a path.
+test-newest: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) $(NEWEST)
+	$(BIN)/uv pip install --quiet --python $(NEWEST)/bin/python --upgrade -e ".[test]"
+	$(NEWEST)/bin/pytest -n 2 --dist loadfile $(TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
