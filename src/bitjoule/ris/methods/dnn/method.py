@@ -8,6 +8,7 @@ import numpy as np
 from bitjoule import neural
 from bitjoule.core.method import Answer, Method, Run, Status, option
 from bitjoule.core.seeds import generator
+from bitjoule.core.threads import aside
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
 from bitjoule.precision import full_precision
@@ -52,8 +53,15 @@ class DNN(Method):
         run = Run(0, np.ones(1, np.int64))
         self.train(problem, run)(problem[:1], run)
 
-    @full_precision()
     def train(self, problem: Problem, run: Run) -> Method:
+        try:
+            return aside(self._train, problem, run)
+        except KeyboardInterrupt:
+            run.stop[0] = 1
+            raise
+
+    @full_precision()
+    def _train(self, problem: Problem, run: Run) -> Method:
         import jax
 
         from bitjoule.ris.methods.dnn import network
@@ -80,6 +88,7 @@ class DNN(Method):
             trained, adam = network.train(
                 rate, self.steps, layers, adam, scales, links, batches, steps
             )
+            jax.block_until_ready(trained)
             if run.stop[0]:
                 break
             if not np.isfinite(
