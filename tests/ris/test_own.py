@@ -1,5 +1,6 @@
 """Objectives and constraints that users write themselves."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -41,10 +42,15 @@ def test_constraints_hold_or_are_infeasible():
     assert not bj.ris.solve(problem[2]).feasible
 
 
-def test_a_changed_variable_is_never_served_from_the_cache():
+@pytest.mark.parametrize(
+    "method", ["general", bj.ris.GMLB(epochs=300, hidden=16)], ids=["general", "gmlb"]
+)
+def test_a_changed_variable_is_never_served_from_the_cache(method):
+    weights = np.zeros((200, 2))  # newer versions of JAX leave so many out of a program's text
+    problem = drawn(objective=lambda design: (weights @ design.rates).mean())
     for user in (0, 1):
-        result = bj.ris.solve(drawn(objective=lambda design: design.rates[user]))  # noqa: B023
-        assert (result.rates.argmax(1) == user).all()
+        weights[:] = np.arange(2) == user
+        assert (bj.ris.solve(problem, method).rates.argmax(1) == user).all()
 
 
 @pytest.mark.parametrize(
@@ -57,8 +63,22 @@ def test_a_changed_variable_is_never_served_from_the_cache():
         (lambda design: design.rates[0] if design.spent > 1 else 0.0, "where"),
         (lambda design: design.rates[2], "ndex"),
         (lambda design: design.speed, "speed"),
+        (lambda design: jax.lax.while_loop(lambda x: x < 9, jnp.exp, design.spent), "while_loop"),
     ],
 )
 def test_a_faulty_function_is_explained(function, words):
     with pytest.raises(bj.InputError, match=words):
         bj.ris.solve(drawn(objective=function))
+
+
+def test_a_function_may_print(capsys):
+    def talking(design):
+        jax.debug.print("rate {}", design.rates[0])
+        return design.rates.sum()
+
+    problem = bj.power.rayleigh(samples=2, users=2)
+    ours = bj.power.solve(problem.replace(objective=talking))
+    assert ours.value == pytest.approx(bj.power.solve(problem).value, rel=1e-4)
+    printed = [float(line.split()[1]) for line in capsys.readouterr().out.splitlines()]
+    assert len(printed) > 100
+    assert 1.0 not in printed  # as in the design on which its indices are tried

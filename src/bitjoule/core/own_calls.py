@@ -32,7 +32,7 @@ class Design:
         raise AttributeError(str(unknown("attribute of a design", name, vars(self))))
 
 
-def _arrays(design: BaseDesign) -> tuple[Arrays, Arrays]:
+def arrays_of(design: BaseDesign) -> tuple[Arrays, Arrays]:
     """What is shown and the extras, each with a row for every sample."""
     xp, problem = design.xp, design.problem
 
@@ -44,6 +44,10 @@ def _arrays(design: BaseDesign) -> tuple[Arrays, Arrays]:
         for name, array in problem.extras.items()
     }
     return {name: rows(getattr(design, name)) for name in design.SHOWN}, extras
+
+
+def _who(function: DesignFunction, role: str) -> str:
+    return f"The {role} {short_name(function)}"
 
 
 @contextlib.contextmanager
@@ -70,7 +74,7 @@ def _explained(who: str) -> Iterator[None]:
 
 def _checked(function: DesignFunction, role: str) -> Callable[[Arrays, Arrays], Tensor]:
     """The function of one sample's arrays, giving a vector."""
-    who = f"The {role} {short_name(function)}"
+    who = _who(function, role)
 
     def one(shown: Arrays, extras: Arrays) -> Tensor:
         with _explained(who):
@@ -98,9 +102,13 @@ def _checked(function: DesignFunction, role: str) -> Callable[[Arrays, Arrays], 
 def _check_indices(function: DesignFunction, role: str, shown: Arrays, extras: Arrays) -> None:
     """JAX reads a[9] of a shorter array as its last entry, so let NumPy try the indices."""
     ones = jax.tree.map(lambda array: np.ones(array.shape[1:], array.dtype), (shown, extras))
-    with _explained(f"The {role} {short_name(function)}"), np.errstate(all="ignore"):
+
+    def trial() -> None:
+        function(Design(*ones))
+
+    with _explained(_who(function, role)), np.errstate(all="ignore"):
         try:
-            function(Design(*ones))
+            jax.eval_shape(trial)  # runs no callback, so that nothing prints these ones
         except IndexError:
             raise
         except Exception:  # either it needs JAX's arrays, or the real call will tell
@@ -109,23 +117,33 @@ def _check_indices(function: DesignFunction, role: str, shown: Arrays, extras: A
 
 def _on_each(one: Callable[[Arrays, Arrays], Tensor], design: BaseDesign) -> Tensor:
     if design.xp is not np:
-        return jax.vmap(one)(*_arrays(design))
+        return jax.vmap(one)(*arrays_of(design))
     with full_precision(doubles=True):
-        return np.array(jax.vmap(one)(*_arrays(design)))
+        return np.array(jax.vmap(one)(*arrays_of(design)))
 
 
 def call(function: DesignFunction, role: str, design: BaseDesign) -> Tensor:
     """(S, numbers). Never compiled by itself, so it sees the user's globals as they are now."""
-    _check_indices(function, role, *_arrays(design))
+    _check_indices(function, role, *arrays_of(design))
     values = _on_each(_checked(function, role), design)
     if design.xp is np and not np.isfinite(values).all():
         sample, place = np.argwhere(~np.isfinite(values))[0]
         raise InputError(
-            f"The {role} {short_name(function)} returned {values[sample, place]} on sample "
+            f"{_who(function, role)} returned {values[sample, place]} on sample "
             f"{design.problem.first + sample}. Keep it finite: guard its divisions, logarithms "
             "and roots, as in jnp.log(x + 1e-30)."
         )
     return values
+
+
+def value_and_slope(
+    function: DesignFunction, role: str, shown: Arrays, extras: Arrays
+) -> tuple[Tensor, Arrays]:
+    """The values, and the gradient of half their sum of squares."""
+    on_each = jax.vmap(_checked(function, role))
+    values, pull_back = jax.vjp(lambda moved: on_each(moved, extras), shown)
+    with _explained(_who(function, role)):
+        return values, pull_back(values)[0]
 
 
 def sensitivity(function: DesignFunction, role: str, design: BaseDesign) -> Tensor:

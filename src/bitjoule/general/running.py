@@ -1,7 +1,6 @@
 """Running the searches of a chunk of samples on one compiled program."""
 
 import functools
-import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -20,7 +19,6 @@ from bitjoule.general.tracing import Data, Skeleton, data_of
 from bitjoule.precision import full_precision
 
 _GPU_SAMPLES, _GPU_BYTES = 64, 2**30
-_compiling = threading.Lock()
 
 
 def batch_size(problem: BaseProblem) -> int:
@@ -35,24 +33,14 @@ class _Program(NamedTuple):
     multipliers: tuple[int, int]
 
 
-@functools.lru_cache(maxsize=16)
-def _slot(skeleton: Skeleton, coordinates: Coordinates, size: int) -> list[_Program]:
-    return []
-
-
-def _program(problem: BaseProblem, coordinates: Coordinates, data: Data, size: int) -> _Program:
-    skeleton = Skeleton.of(problem)
-    with _compiling:
-        slot = _slot(skeleton, coordinates, size)
-        if not slot:
-            counts = count_multipliers(skeleton, coordinates, jax.tree.map(lambda a: a[0], data))
-            search = Search(problem[0], coordinates, generator(0, "general"), counts)
-            request = next(search.run(1, 1, 1, None))
-            function = each_sample(functools.partial(one_round, skeleton, coordinates))
-            slot.append(
-                _Program(programs.compiled(function, data, *_stack([request] * size)), counts)
-            )
-    return slot[0]
+def _build(
+    problem: BaseProblem, coordinates: Coordinates, data: Data, size: int, skeleton: Skeleton
+) -> _Program:
+    counts = count_multipliers(skeleton, coordinates, jax.tree.map(lambda a: a[0], data))
+    search = Search(problem[0], coordinates, generator(0, "general"), counts)
+    request = next(search.run(1, 1, 1, None))
+    function = each_sample(functools.partial(one_round, skeleton, coordinates))
+    return _Program(programs.compiled(function, data, *_stack([request] * size)), counts)
 
 
 def _stack(trees: list[Any]) -> Any:
@@ -82,7 +70,8 @@ def _solve_batch(
 ) -> list[Found]:
     size = batch_size(problem)
     data = jax.device_put(data_of(problem, size))
-    program = _program(problem, coordinates, data, size)
+    build = functools.partial(_build, problem, coordinates, data, size)
+    program = programs.shared(problem, run, (coordinates, size), build)
     searches = {}
     for i in range(len(problem)):
         one, rng = problem[i], generator(run.seed, "general", problem.first + i)

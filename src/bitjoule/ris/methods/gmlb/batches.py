@@ -1,7 +1,7 @@
 """Meta learning on a batch of fixed size, in stretches short enough to interrupt."""
 
 import functools
-import threading
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -10,6 +10,7 @@ import numpy as np
 
 from bitjoule.core.method import Answer, Run, Status
 from bitjoule.core.seeds import generator
+from bitjoule.general import programs
 from bitjoule.general.batching import each_sample, filled_up
 from bitjoule.general.tracing import Data, Skeleton, data_of
 from bitjoule.precision import full_precision
@@ -20,7 +21,6 @@ from bitjoule.ris.problem import Problem
 
 STRETCH = 250
 _GPU_BATCH, _GPU_BYTES = 1024, 2**31
-_compiling = threading.Lock()
 
 
 def batch_size(numbers_per_sample: int) -> int:
@@ -31,7 +31,6 @@ def batch_size(numbers_per_sample: int) -> int:
     return int(np.clip(_GPU_BYTES // (32 * numbers_per_sample), 1, _GPU_BATCH))
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1))
 def _begin(skeleton: Skeleton, settings: Settings, data: Data, seeds: Any, phases: Any) -> State:
     def one(data: Data, seed: Any, phases: Any) -> State:
         return begin(settings, skeleton.fill(data), jax.random.wrap_key_data(seed), phases)
@@ -39,7 +38,6 @@ def _begin(skeleton: Skeleton, settings: Settings, data: Data, seeds: Any, phase
     return each_sample(one)(data, seeds, phases)
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1), donate_argnums=3)
 def _advance(
     skeleton: Skeleton,
     settings: Settings,
@@ -65,6 +63,18 @@ def _advance(
     return each_sample(one)(data, state)
 
 
+def _build(
+    settings: Settings, data: Data, seeds: Any, phases: Any, skeleton: Skeleton
+) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """`_begin` and `_advance`, compiled."""
+    first_state = programs.compiled(
+        functools.partial(_begin, skeleton, settings), data, seeds, phases
+    )
+    state = first_state(data, seeds, phases)
+    advance = functools.partial(_advance, skeleton, settings)
+    return first_state, programs.compiled(advance, data, state, 0, 0, 0, donated=(1,))
+
+
 @full_precision(doubles=True)
 def learn(
     settings: Settings,
@@ -82,17 +92,17 @@ def learn(
     seeds = np.array([rng.integers(2**32, size=2, dtype=np.uint32) for rng in rngs])
     start = filled_up(random_free(problem, run.seed).astype(np.float32), size)
     seen = problem if problem.demands() else single_precision(problem)  # others depend on units
-    program = Skeleton.of(seen), settings, jax.device_put(data_of(seen, size))
-    with _compiling:
-        state = _begin(*program, seeds, start)
-        state, _, answer = _advance(*program, state, patience, 0, 0)
+    data = jax.device_put(data_of(seen, size))
+    build = functools.partial(_build, settings, data, seeds, start)
+    first_state, advance = programs.shared(seen, run, (settings, size), build)
+    state, _, answer = advance(data, first_state(data, seeds, start), patience, 0, 0)
     histories = [np.zeros((count, 0))]
     for first in range(0, epochs, stretch):
         stalled, diverged = np.asarray(state.idle) >= patience, np.asarray(state.diverged)
         if run.stop[0] or (stalled | diverged).all():
             break
         steps = min(stretch, epochs - first)
-        state, history, answer = _advance(*program, state, patience, first, steps)
+        state, history, answer = advance(data, state, patience, first, steps)
         if run.history:
             histories.append(np.asarray(history)[:count, :steps])
     status = np.where(np.asarray(state.idle) >= patience, Status.CONVERGED, Status.BUDGET)
