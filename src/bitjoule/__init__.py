@@ -8,6 +8,7 @@ from bitjoule.errors import InputError
 
 if TYPE_CHECKING:
     from bitjoule import plots, power, quantum, ris
+    from bitjoule.core.changes import changed
     from bitjoule.core.comparison import Comparison
     from bitjoule.core.metering import Cost, Meter
     from bitjoule.core.method import Answer, Method, Run, Status, batched, option
@@ -27,6 +28,7 @@ _HOMES = {
     "Run": "core.method",
     "Status": "core.method",
     "batched": "core.method",
+    "changed": "core.changes",
     "load_sweep": "studies.running",
     "option": "core.method",
     "read_variables": "files.catalogue",
@@ -44,6 +46,7 @@ __all__ = [
     "Status",
     "__version__",
     "batched",
+    "changed",
     "load_sweep",
     "option",
     "plots",

@@ -132,6 +132,21 @@ def test_uncertified_samples_are_counted(run):
     assert "3 not certified" in run("power solve set.npz --option max_boxes=2")
 
 
+def test_generate_asks_about_users_behind_the_surface_and_prints_the_shapes(run):
+    line = "ris generate -o near.npz --scenario geometric --option ris_position=[50,2,5]"
+    assert "--behind" in run(line, 2)
+    assert "antenna_grid 2x4; element_grid 8x8" in run(f"{line} --behind reached")
+    assert bj.ris.load("near.npz").ris_user.all()
+
+
+def test_compare_runs_a_method_on_a_changed_problem(run):
+    methods = "full-power,full-power(min_rate=none, p_max=2W)"
+    record = run(f"power compare gains.csv --objective sum-rate --min-rate 5 -m '{methods}' --json")
+    floored, free = record["rows"]
+    assert (floored["feasible"], free["changes"]) == (0, "min_rate=none, p_max=2W")
+    assert 2 ** free["mean"] == pytest.approx((1 + 180 / 5) * (1 + 80 / 3))
+
+
 def test_generate_passes_scenario_options(run):
     run(
         "ris generate -o near.npz --scenario geometric --samples 2 --elements 2x3 --frequency "

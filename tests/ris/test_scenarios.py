@@ -48,7 +48,9 @@ def test_one_thing_sets_the_snr(scenario):
         (geometric, {"direct": np.ones((4, 8))}, "draws direct"),
         (geometric, {"user_positions": np.ones((4, 3)), "user_radius": 8}, "user_radius"),
         (geometric, {"user_positions": np.ones((4, 3)), "user_centre": (1, 1, 1)}, "user_centre"),
-        (geometric, {"user_centre": (50, 30, 1.5)}, "same side"),
+        (geometric, {"user_centre": (50, 30, 1.5), "behind": "blocked"}, "same side"),
+        (geometric, {"behind": "reach"}, "Did you mean 'reached'"),
+        (geometric, {"element_grid": "4x16"}, 'elements="2x4"'),
         (geometric, {"snr_db": 3}, "snr_db"),
         (rician, {"taps": 2}, "without carriers"),
         (rician, {"taps": 8, "carriers": 4}, "no more taps"),
@@ -94,13 +96,59 @@ def test_a_user_behind_the_surface_has_the_direct_link_only():
         ((0, 20, 10), [0, 1, 0]),
         ((0, 10, 10), [1, 0, 1]),
     ):
-        problem = geometric(samples=None, users=3, user_positions=places, bs_position=station)
+        problem = geometric(
+            samples=None, users=3, user_positions=places, bs_position=station, behind="blocked"
+        )
         assert problem.ris_user.any(-1).tolist() == reached
         assert problem.direct.all()
 
 
+@pytest.mark.parametrize(
+    ("places", "words"),
+    [
+        ({"ris_position": (50, 2, 5), "user_radius": 5}, "y = 2, and users can be behind"),
+        ({"user_radius": 10.001}, "users can be behind"),
+        ({"user_centre": (50, 30, 1.5)}, "users can be behind"),
+        ({"user_positions": [(50, 9, 1), (50, 11, 1)]}, "users can be behind"),
+        ({"ris_positions": [(50, 10, 5), (50, -3, 5)]}, "y = -3, and users"),
+        ({"bs_positions": [(0, 0, 10), (0, 15, 10)]}, "a station is behind"),
+    ],
+)
+def test_it_asks_about_what_can_be_behind_and_reached_ignores_the_side(places, words):
+    for kind in ({}, {"surface": "beyond-diagonal"}):
+        with pytest.raises(bj.InputError, match=f'{words}.*behind="reached".*behind="blocked"'):
+            geometric(samples=1, **places, **kind)
+    reached = geometric(samples=50, elements=2, behind="Reached", **places)
+    assert reached.ris_user.all()
+    assert reached.bs_ris.all()
+
+
+def test_reached_users_have_the_gain_of_their_distance():
+    mirrored = [(53, 6, 5), (53, 14, 5)]
+    problem = geometric(
+        samples=None,
+        elements=1,
+        user_positions=mirrored,
+        kappas="inf",
+        exponents=2,
+        behind="reached",
+    )
+    assert abs(problem.ris_user[:, 0]) == pytest.approx(LIGHT / 3.5e9 / (4 * np.pi * 5))
+
+
+@pytest.mark.parametrize("places", [{}, {"user_radius": 10}, {"user_positions": [(40, 10, 1)]}])
+def test_with_nothing_behind_there_is_no_question(places):
+    digests = {
+        geometric(samples=3, behind=behind, **places).digest()
+        for behind in (None, "reached", "blocked")
+    }
+    assert len(digests) == 1
+
+
 def test_users_fall_uniformly_in_their_disc():
-    problem = geometric(samples=2000, elements=1, antennas=1, user_centre=(50, 6, 1.5))
+    problem = geometric(
+        samples=2000, elements=1, antennas=1, user_centre=(50, 6, 1.5), behind="blocked"
+    )
     segment = 1 / 3 - np.sqrt(3) / (4 * np.pi)  # of a disc, beyond half its radius
     assert np.mean(problem.ris_user == 0) == pytest.approx(segment, abs=0.015)
 
@@ -222,13 +270,14 @@ def test_each_surface_is_cut_off_from_what_lies_behind_it():
         bs_positions=[(0, 0, 10), (0, 15, 10)],
         ris_positions=[(50, 10, 5), (50, 20, 5)],
         user_positions=[(40, -9, 1), (40, 12, 1)],
+        behind="blocked",
     )
     assert np.all((problem.bs_ris != 0) == np.kron([[1, 0], [1, 1]], np.ones((2, 2))))
     assert np.all((problem.ris_user != 0) == np.array([[[1, 1, 1, 1]], [[0, 0, 1, 1]]]))
 
 
 def test_every_kind_of_surface_has_the_same_channels_and_star_reaches_behind():
-    around = {"samples": 30, "elements": 4, "user_centre": (50, 10, 1.5)}
+    around = {"samples": 30, "elements": 4, "user_centre": (50, 10, 1.5), "behind": "blocked"}
     star, passive = geometric(surface="star", **around), geometric(**around)
     assert star.ris_user.all()
     assert 0.3 < star.sides.mean() < 0.7

@@ -84,6 +84,12 @@ def test_an_edit_outside_the_studys_folder_counts(run, tmp_path, code):
     assert (values, reused) == (pytest.approx(value(0.25)), 8)
 
 
+def test_a_class_that_only_moves_within_its_file_keeps_its_values(run):
+    code = "class Half:\n    share = 0.5\ndef method(_):\n    return Half.share"
+    run(code)
+    assert run("# A note.\n\n" + code) == (pytest.approx(value(0.5)), 16, 0)
+
+
 def test_an_edit_to_one_row_of_a_file_counts_and_mislaying_it_loses_nothing(run, tmp_path):
     powers, path = np.full((8, 4), 0.5), tmp_path / "powers.npy"
     np.save(path, powers)
@@ -112,22 +118,28 @@ def test_a_method_with_unseeded_draws_resumes(run):
     assert run() == (pytest.approx(first), 16, 0)
 
 
-def test_a_class_has_one_key_in_every_process(tmp_path):
+def test_a_class_has_one_key_in_every_process_wherever_it_stands():
     code = """
-import dataclasses, bitjoule as bj
+import dataclasses, enum, bitjoule as bj
 from bitjoule.studies.shipping import pack
 NAMES = {{"a", "b", "c", "d"}}
+class Level(enum.Enum):
+    LOW = 1
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Mine(bj.Method):
     name, honours = "mine", frozenset({{"wsee", "gee", "wmee"}})
     share: float = bj.option(0.5)
     def __call__(self, problem, run):
-        return bj.Answer((problem.caps() / len(NAMES) * {},))
+        class Inner:
+            factor = {}
+            def __init__(self):
+                self.one = self.two = self.three = Level.LOW
+        return bj.Answer((problem.caps() / len(NAMES) * Inner.factor,))
 print(pack(Mine(), "")[1])
 """
     keys = [
         subprocess.check_output([sys.executable, "-c", script], stdin=subprocess.DEVNULL)
-        for script in (code.format(1), "\n\n" + code.format(1), code.format(2))
+        for script in (code.format(12), "\n" * 300 + code.format(12), code.format(2))
     ]
     assert keys[0] == keys[1] != keys[2]
 

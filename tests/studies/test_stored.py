@@ -29,6 +29,7 @@ def test_a_stored_sweep_opens_whole(version):
         assert results[name].attrs == raw[name].attrs
     selfish = results.sel(algorithm="selfish")
     assert selfish["mean"].values == pytest.approx(raw["value"].values[:, 1].mean(-1))
+    assert selfish["own_mean"].values == pytest.approx(selfish["mean"].values)
     line = bj.plots.sweep(results).axes[0].lines[1]
     assert line.get_ydata() * 1e6 == pytest.approx(selfish["mean"].values)
 
@@ -49,8 +50,8 @@ def test_a_folder_of_format_1_can_be_run_in_again(scheduler, tmp_path):
     before = bj.load_sweep(tmp_path)
     after = bj.sweep(STUDY, tmp_path, scheduler=scheduler, figures=False)
     assert after["value"].values == pytest.approx(before["value"].values, rel=1e-6)
-    assert json.loads((tmp_path / "bitjoule.json").read_text())["format_version"] == 2
-    assert xarray.load_dataset(tmp_path / "results.nc").attrs["format_version"] == 2
+    assert json.loads((tmp_path / "bitjoule.json").read_text())["format_version"] == 3
+    assert xarray.load_dataset(tmp_path / "results.nc").attrs["format_version"] == 3
     with open(tmp_path / "means.csv") as file:
         *_, certain, selfish = csv.DictReader(file)
     direct = bj.power.solve(bj.power.multicell(samples=4, users=2))

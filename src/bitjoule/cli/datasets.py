@@ -33,6 +33,7 @@ _SHORTCUTS = {  # the scenarios' commonest parameters
         "users": "K.",
         "snr_db": "Power over noise, in dB.",
         "frequency": "The carrier of geometric, like 28GHz.",
+        "behind": "In geometric, what lies behind a reflecting surface is reached or blocked.",
     },
     "power": {
         "users": "Links.",

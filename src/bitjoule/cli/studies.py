@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,8 +40,10 @@ def sweep(
     """Run methods over a grid of parameters. Running again computes only what is missing."""
     import bitjoule as bj
     from bitjoule.studies import table
+    from bitjoule.studies.running import MovedMeansWarning
 
-    with progress_bar("Sweeping") as progress:
+    with progress_bar("Sweeping") as progress, warnings.catch_warnings():
+        warnings.simplefilter("ignore", MovedMeansWarning)  # the table says it
         results = bj.sweep(
             study,
             output,
@@ -92,6 +95,8 @@ def _table(results: "xarray.Dataset", rows: "list[Row]") -> str:
     else:
         columns.append((summary.with_unit("mean", units[0]), [each[0] for each in cells]))
     columns.append(("95% CI", [each[1] for each in cells]))
+    if summary.moved(results["status"].values).any():
+        columns.append(("own mean", [each[3] for each in cells]))
     if results.sizes["algorithm"] > 1:
         columns.append((f"vs {reference}", [each[2] for each in cells]))
     if results.attrs["has_floors"]:
@@ -112,11 +117,10 @@ def _notes(results: "xarray.Dataset", rows: "list[Row]") -> list[str]:
             f"... and {len(hidden):,} more rows in means.csv. "
             f"In {unconverged:,} of them, not every sample converged."
         )
-    left_out = summary.left_out(results["status"].values)
-    if left_out.any():
-        notes.append(
-            summary.describe_left_out(left_out.sum(), left_out.size * results.sizes["sample"])
-        )
+    changes = {row.algorithm: row.changes for row in rows}
+    notes += summary.describe_changes(changes)
+    notes += summary.describe_left_out(results["status"].values, list(changes))
+    notes += summary.describe_moved(results["status"].values)
     messages = json.loads(results["error"].attrs["messages"])
     for name in results["algorithm"].values:
         errors = results["error"].sel(algorithm=name).values

@@ -8,14 +8,15 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from bitjoule.core import histories, latex, summary
 from bitjoule.core.attempts import Attempt, attempts
+from bitjoule.core.changes import Changed, Changes
 from bitjoule.core.estimates import IN_DECIBELS, Estimate, estimates
-from bitjoule.core.family import Family, MethodLike, is_default
+from bitjoule.core.family import Family, MethodLike
 from bitjoule.core.metering import Meter
 from bitjoule.core.method import Method
 from bitjoule.core.problem import BaseProblem
@@ -33,7 +34,7 @@ from bitjoule.files.table import write_rows
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Methods = Iterable[MethodLike] | Mapping[str, MethodLike] | None
+Methods = Iterable[MethodLike | Changed] | Mapping[str, MethodLike | Changed] | None
 TABLE_SUFFIXES = (".csv", ".tex")
 
 
@@ -66,6 +67,9 @@ class Row:
     half_width_db: float | None
     difference_db: float | None
     difference_half_width_db: float | None
+    own_mean: float | None  # over all the samples that this method solved
+    own_mean_dbm: float | None
+    changes: str  # of the problem, for this method alone
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,6 +84,7 @@ class Comparison:
     solved: dict[str, Array]  # (S,) masks: which of the problem's samples are in each result
     reference: str  # the method that differences are from
     has_floors: bool
+    changes: dict[str, str] = dataclasses.field(default_factory=dict)  # of a method's problem
 
     def against(self, reference: str) -> Self:
         """The same comparison, with the differences from another method."""
@@ -116,9 +121,17 @@ class Comparison:
         }
 
     @functools.cached_property
-    def _values(self) -> Array:
+    def _own_values(self) -> Array:
         values = self.aligned(np.atleast_1d(each.value) for each in self.results.values())
-        return summary.comparable(values, self.status)
+        return summary.own(values, self.status)
+
+    @functools.cached_property
+    def _values(self) -> Array:
+        return summary.comparable(self._own_values, self.status)
+
+    @property
+    def _has_moved_means(self) -> bool:
+        return bool(self.results) and bool(summary.moved(self.status).any())
 
     @functools.cached_property
     def _estimates(self) -> dict[str, Estimate]:
@@ -126,7 +139,7 @@ class Comparison:
             return {}
         by_label = dict(zip(self.results, self._values, strict=True))
         reference = by_label.get(self.reference, np.full(1, np.nan))
-        found = estimates(self._values, reference, self.unit == "W")
+        found = estimates(self._values, reference, self.unit == "W", self._own_values)
         return dict(zip(self.results, found, strict=True))
 
     @property
@@ -151,6 +164,7 @@ class Comparison:
             cpu_seconds=cost.cpu_seconds / solved,
             joules=None if cost.joules is None else cost.joules / solved,
             energy_source=cost.source,
+            changes=self.changes.get(label, ""),
             left_out=tally.samples - len(best),
             **estimate._asdict(),
             **tally.columns(),
@@ -158,8 +172,10 @@ class Comparison:
 
     def _notes(self) -> list[str]:
         notes = [summary.LOWER_IS_BETTER] if self.less_is_better else []
-        if self.results and (left_out := int(summary.left_out(self.status))):
-            notes.append(summary.describe_left_out(left_out, self.status.shape[-1]))
+        notes += summary.describe_changes(self.changes)
+        if self.results:
+            notes += summary.describe_left_out(self.status, list(self.results))
+            notes += summary.describe_moved(self.status)
         return notes + [f"{label} failed: {reason}" for label, reason in self.failures.items()]
 
     def __repr__(self) -> str:
@@ -174,6 +190,8 @@ class Comparison:
             summary.with_unit("mean", scale.unit): [each[0] for each in cells],
             "95% CI": [each[1] for each in cells],
         }
+        if self._has_moved_means:
+            columns["own mean"] = [each[3] for each in cells]
         if len(rows) > 1:
             columns[f"vs {self.reference}"] = [each[2] for each in cells]
         columns["of best"] = ["" if row.share is None else f"{row.share:.2%}" for row in rows]
@@ -219,6 +237,10 @@ class Comparison:
                 latex.interval(scale.mean(each)) for each in values.values()
             ],
         }
+        if self._has_moved_means:
+            columns[summary.with_unit("Own mean", scale.unit)] = [
+                latex.interval(scale.mean(each)) for each in self._own_values
+            ]
         if len(rows) > 1 and self.reference in values:
             reference = values[self.reference]
             columns[summary.with_unit(f"vs {self.reference}", scale.of_differences)] = [
@@ -256,21 +278,28 @@ def _share(mean: float, best: float, less_is_better: bool) -> float | None:
     return best / mean if less_is_better else mean / best
 
 
-def _labelled(family: Family, problem: BaseProblem, methods: Methods) -> dict[str, Method]:
+class _Entry(NamedTuple):
+    method: Method
+    problem: BaseProblem  # with the changes made
+    changes: Changes
+
+
+def _labelled(family: Family, problem: BaseProblem, methods: Methods) -> dict[str, _Entry]:
+    def resolve(given: MethodLike | Changed) -> _Entry:
+        method, changes = family.contender(given)
+        own = changes.apply(problem)
+        return _Entry(method or family.default(own), own, changes)
+
     if methods is None:
-        usual = [each for each in map(family.method, family.baselines) if not each.ignores(problem)]
-        return {each.name: each for each in (family.default(problem), *usual)}
-
-    def resolve(given: MethodLike) -> Method:
-        return family.default(problem) if is_default(given) else family.method(given)
-
+        usual = [name for name in family.baselines if not family.method(name).ignores(problem)]
+        methods = ["default", *usual]
     if isinstance(methods, Mapping):
         return {str(label): resolve(each) for label, each in methods.items()}
     if isinstance(methods, str) or not isinstance(methods, Iterable):
         methods = [methods]
-    labelled: dict[str, Method] = {}
+    labelled: dict[str, _Entry] = {}
     for each in map(resolve, methods):
-        label = each.label()
+        label = each.changes.label(each.method.label())
         labelled[f"{label} #{len(labelled) + 1}" if label in labelled else label] = each
     return labelled
 
@@ -320,8 +349,8 @@ def compare(
     whole_number("seed", seed, 0)
     if threads is not None:
         whole_number("threads", threads, 1, 4096)
-    for method in labelled.values():
-        method.accept(problem)
+    for entry in labelled.values():
+        entry.method.accept(entry.problem)
     finished = shown = 0
 
     def advance(done: int, _: int) -> None:
@@ -336,12 +365,12 @@ def compare(
     results: dict[str, Result] = {}
     failures: dict[str, str] = {}
     solved: dict[str, Array] = {}
-    for label, method in labelled.items():
+    for label, (method, own, _) in labelled.items():
         run = functools.partial(solve_metered, method=method)
         if is_users(method):
-            tried: Iterable[Attempt[Result]] = attempts(problem, method, run)
+            tried: Iterable[Attempt[Result]] = attempts(own, method, run)
         else:
-            tried = [Attempt(slice(0, len(problem)), run(problem))]
+            tried = [Attempt(slice(0, len(problem)), run(own))]
         parts, mask = [], np.zeros(len(problem), bool)
         for samples, result, error in tried:
             if result is None:
@@ -352,7 +381,7 @@ def compare(
             finished += samples.stop - samples.start
             advance(0, 0)
         if len(parts) > 1:
-            parts = [_joined(parts, Origin(method.accept(problem[mask]), method))]
+            parts = [_joined(parts, Origin(method.accept(own[mask]), method))]
         if parts:
             results[label], solved[label] = parts[0], mask
     return Comparison(
@@ -363,5 +392,6 @@ def compare(
         less_is_better=problem.goal.less_is_better,
         solved=solved,
         reference=reference,
-        has_floors=bool(problem.floors),
+        has_floors=any(entry.problem.floors for entry in labelled.values()),
+        changes={label: each.changes.text for label, each in labelled.items() if each.changes.text},
     )

@@ -1,6 +1,8 @@
 """A kind of problem with its methods and scenarios, and how users name a method."""
 
 import ast
+import dataclasses
+import difflib
 import functools
 import inspect
 import os
@@ -8,27 +10,43 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from bitjoule.core.changes import Changed, Changes, as_text
 from bitjoule.core.method import Function, Method
 from bitjoule.core.problem import BaseProblem
-from bitjoule.core.user_code import import_function
+from bitjoule.core.user_code import constraints_named, function_named, import_function
 from bitjoule.errors import InputError, unknown
+from bitjoule.files.description import is_none
 
 MethodLike = str | Method | Callable[[Any], Any]
 
-_CALL = re.compile(r"([\w-]+)\s*(?:\((.*)\))?", re.DOTALL)
-_POLICY = re.compile(r"(.*\.npz)(?:\((.*)\))?", re.DOTALL | re.IGNORECASE)
-# Quoted text, which stays as it is, or a number with a unit: 10MHz, -174dBm/Hz, 8x4.
-_QUANTITY = re.compile(
-    r"""(["']).*?\1|(?<![\w.])([-+]?[\d.]++(?:[eE][-+]?\d+)?+ ?(?!j\b)[^\W\d_][\w/]*)"""
+# A name, a policy's file or module:function, and then its options. A path may hold parentheses.
+_CALL = re.compile(r"([\w-]+|.*?\.npz|.*?:\w+)\s*\((.*)\)", re.DOTALL | re.IGNORECASE)
+_UNQUOTED = re.compile(
+    r"""
+    (["']).*?\1                                                 # quoted text stays as it is
+    | (?<![\w.]) (
+        [-+]?[\d.]++(?:[eE][-+]?\d+)?+[ ]?(?!j\b)[^\W\d_][\w/]*  # 10MHz, -174dBm/Hz, 8x4
+        | [^\W\d]\w*+(?:[-:./]\w++)++                            # max-min, mine:sensing, a.csv
+    )
+    """,
+    re.VERBOSE,
 )
+_NEARLY_THE_SAME = 0.85  # by difflib: phase_bit is so for phase_bits, but not starts for states
 _LOWER_CASE = {"true": True, "false": False, "none": None}
 
 
 def is_default(given: object) -> bool:
     """Whether a list of methods asks here for the one that `solve` would choose."""
     return isinstance(given, str) and given.strip().lower() == "default"
+
+
+class Contender(NamedTuple):
+    """One of the methods of a comparison or a sweep."""
+
+    method: Method | None  # None stands for the default method of the problem that it gets
+    changes: Changes
 
 
 @dataclass(frozen=True)
@@ -82,33 +100,114 @@ class Family:
         """From an object, a function, "name(key=value)", "module:function" or a policy file."""
         if isinstance(given, str) and given in self.methods and not options:
             return self._defaults[given]
+        method, changes = self.contender(given, options, folder)
+        if changes.values:
+            raise InputError(
+                f"{changes.text} changes the problem, which only a method in compare or in a sweep "
+                "may do. Here, give it to the problem itself."
+            )
+        if method is None:
+            raise unknown("method", given, self.methods)
+        return method
+
+    def contender(
+        self, given: Any, options: Mapping[str, Any] | None = None, folder: Path = Path()
+    ) -> Contender:
+        """One of several methods. It may be "default", and its options may change the problem."""
         options = dict(options or {})
+        keywords: dict[str, Any] = {}
+        while isinstance(given, Changed):
+            keywords = given.keywords | keywords
+            given = given.method
         if isinstance(given, os.PathLike):
             given = os.fspath(given)
         if isinstance(given, str):
             if call := _CALL.fullmatch(given.strip()):
-                name = call[1].lower().replace("_", "-")
-                if name not in self.methods:
-                    raise unknown("method", call[1], self.methods)
-                return self.methods[name](**parse_options(call[2] or "") | options)
-            if self.load_policy and (call := _POLICY.fullmatch(given)):
-                return self.load_policy(folder / call[1]).replace(
-                    **parse_options(call[2] or "") | options
+                given = call[1]
+                options = parse_options(call[2]) | options
+            given = self._named(given, folder)
+        own = _options_of(given)
+        for name in list(options):
+            if name not in own and self._is_for_the_problem(name):
+                keywords[name] = options.pop(name)
+        return Contender(_built(given, options), self._changes(keywords, folder))
+
+    def _named(self, text: str, folder: Path) -> Any:
+        """A class of methods, a policy, a function, or the word for the default."""
+        name = text.strip().lower().replace("_", "-")
+        if is_default(name):
+            return name
+        if name in self.methods:
+            return self.methods[name]
+        if self.load_policy and name.endswith(".npz"):
+            return self.load_policy(folder / text)
+        if ":" not in text:
+            raise unknown("method", text, self.methods)
+        return import_function(text, folder)
+
+    @property
+    def _changeable(self) -> list[str]:
+        return [*self.problem.FIELDS, *self.problem.CHANGES]
+
+    @functools.cached_property
+    def _drawing(self) -> set[str]:
+        """The scenarios' own parameters."""
+        every = {name for scenario in self.scenarios for name in self.parameters(scenario)}
+        return every - {*self._changeable, "samples", "seed", "first"}
+
+    def _is_for_the_problem(self, name: str) -> bool:
+        """Also if it is slightly misspelt, so that the message offers the right names."""
+        known = [*self._changeable, *self._drawing]
+        return bool(difflib.get_close_matches(name, known, cutoff=_NEARLY_THE_SAME))
+
+    def _changes(self, keywords: Mapping[str, Any], folder: Path) -> Changes:
+        """With the functions and tables that the values name."""
+        for name in sorted(keywords.keys() - set(self._changeable)):
+            if name in self._drawing:
+                raise InputError(
+                    f"{name} belongs to the scenario, and all methods share what that draws. "
+                    "To vary it, make it an axis of a sweep."
                 )
-            if ":" not in given:
-                raise unknown("method", given, self.methods)
-            given = import_function(given, folder)
-        if isinstance(given, type) and issubclass(given, Method):
-            return given(**options)
-        for key in options:
-            raise unknown("option", key, ())
-        if isinstance(given, Method):
-            return given
-        if not callable(given):
-            raise InputError(
-                f"The method is {given!r}. Give a name, a method object or a function."
-            )
-        return Function(given)
+            raise unknown("keyword of the problem", name, self._changeable)
+        given: dict[str, Any] = {
+            name: None if is_none(each) else each for name, each in keywords.items()
+        }
+        values = self.read_tables(given, folder) if self.read_tables else dict(given)
+        tables = [given[name] for name in given if values[name] is not given[name]]
+        if "objective" in values:
+            values["objective"] = function_named(values["objective"], folder)
+        if values.get("constraints") is not None:
+            functions = constraints_named(values["constraints"], folder)
+            values["constraints"] = list(filter(callable, functions))
+        inputs = tuple((folder / Path(each).expanduser()).absolute() for each in tables)
+        return Changes(values, as_text(given), inputs)
+
+
+def _options_of(given: Any) -> list[str]:
+    if isinstance(given, Method):
+        return list(given.options())
+    if isinstance(given, type) and issubclass(given, Method):
+        return [field.name for field in dataclasses.fields(given)]
+    return []
+
+
+def _built(given: Any, options: Mapping[str, Any]) -> Method | None:
+    if isinstance(given, type) and issubclass(given, Method):
+        return given(**options)
+    if isinstance(given, Method):
+        return given.replace(**options) if options else given
+    if is_default(given) and options:
+        raise InputError(
+            f"The default method takes no option such as {next(iter(options))}, since it depends "
+            "on the problem. Name the method itself."
+        )
+    if is_default(given):
+        return None
+    for key in options:
+        raise unknown("option", key, ())
+    if not callable(given):
+        raise InputError(f"The method is {given!r}. Give a name, a method object or a function.")
+    return Function(given)
 
 
 def parse_options(text: str) -> dict[str, Any]:
@@ -125,7 +224,7 @@ def parse_options(text: str) -> dict[str, Any]:
 
     try:
         underscored = re.sub(r"(?<=[a-z])-(?=[a-z][\w-]*\s*=)", "_", text[:1000])
-        quoted = _QUANTITY.sub(lambda found: repr(found[2]) if found[2] else found[0], underscored)
+        quoted = _UNQUOTED.sub(lambda found: repr(found[2]) if found[2] else found[0], underscored)
         call = ast.parse(f"_({quoted})", mode="eval").body
         plain = isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and len(text) <= 1000
         if (

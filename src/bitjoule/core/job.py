@@ -71,6 +71,9 @@ class Job(Generic[P, R]):
 
         The options are those of `solve`, and `watts` per busy core, to estimate energy where it
         cannot be measured. Differences are from the method labelled `reference`, or the first.
+
+        A method solves, and is scored on, a changed problem if it names keywords of that, as in
+        "default(phase_bits=1)" or `bitjoule.changed(function, min_rate=None)`.
         """
         return comparison.compare(
             self._family,

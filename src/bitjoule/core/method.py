@@ -148,6 +148,10 @@ class Method(Options):
         """The number of samples in a chunk, for a method that needs a particular one."""
         return None
 
+    def uses_jax(self, problem: Any) -> bool:
+        """Whether it computes with JAX. A sweep then gives it one worker for each GPU, if any."""
+        return False
+
     def compile(self, problem: Any) -> None:
         """Do the one-off work now, so that it can be timed apart."""
         self(problem[:1], Run(0, np.ones(1, np.int64)))

@@ -1,8 +1,8 @@
 """What the shared code needs from either kind of problem."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence, Set
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from bitjoule.fields import AXES, Array, Field, as_numbers, match_axes
 
 Scores = dict[str, Array]
 CHUNK_ENTRIES = 2**18  # bounds the temporaries of scoring and normalising
+_FLOOR = ("min_rate", "min_sinr")  # two ways to say one thing, so either takes the other's place
 
 
 class BaseProblem(Batch):
@@ -25,6 +26,7 @@ class BaseProblem(Batch):
     DESIGN: ClassVar[type[BaseDesign]]
     OBJECTIVES: ClassVar[tuple[Objective, ...]]  # the default first
     CONSTRAINTS: ClassVar[tuple[Constraint, ...]]
+    CHANGES: ClassVar[tuple[str, ...]] = ("extras",)  # what `changed` takes beside the fields
     MODELS: ClassVar[tuple[type[Part], ...]] = ()  # the kinds of any other parts
 
     if TYPE_CHECKING:
@@ -84,6 +86,18 @@ class BaseProblem(Batch):
 
     def _complete(self) -> None:
         """Fill in what follows from the checked fields."""
+
+    def changed(self, **changes: Any) -> Self:
+        """`replace`, for one method of several. Extras that it does not name stay."""
+        if changes.keys() & _FLOOR:
+            changes = dict.fromkeys(_FLOOR) | changes
+        if isinstance(changes.get("extras"), Mapping):
+            changes["extras"] = self.extras | dict(changes["extras"])
+        return self.replace(**changes)
+
+    @property
+    def users(self) -> int:
+        raise NotImplementedError
 
     @property
     def unit(self) -> str:

@@ -4,6 +4,7 @@ Arrays end with the axes (methods, samples).
 """
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -17,6 +18,12 @@ FAILED = -1  # beside the codes of Status: the method gave no answer
 STATUS_NAMES = {FAILED: "failed"} | {int(status): status.name.lower() for status in Status}
 INTERVALS = "Means with half of their 95% confidence intervals. Differences are paired by sample."
 LOWER_IS_BETTER = "Lower is better. Powers are averaged in watts, and then put in dBm."
+OWN_MEANS = "An own mean is over all the samples that the method solved, whatever the others did."
+_TOO_FEW = "A method that is feasible under half as often as another has only its own mean."
+BY_DESIGN = (
+    "If a method misses a constraint by design, run it without that constraint, as in "
+    '"default(min_rate=none)". It then takes no samples from the others.'
+)
 
 
 def with_unit(title: str, unit: str) -> str:
@@ -36,15 +43,22 @@ def feasible(status: Array) -> Array:
 def counted(status: Array) -> Array:
     """Which values enter a mean: those of the samples on which every method had a feasible answer.
 
-    A mean over its own samples would flatter a method that fails on the hard ones. A method that
-    solved none has no mean, and takes no sample from the others. Nor has one that is feasible on
-    under half as many samples as the best method: too few would be left to compare on.
+    A mean over its own samples would flatter a method that fails on the hard ones.
+    """
+    solved, takes_part = feasible(status), _takes_part(status)
+    return solved & takes_part & (solved | ~takes_part).all(-2, keepdims=True)
+
+
+def _takes_part(status: Array) -> Array:
+    """A method that solved no sample has no mean, and takes no sample from the others.
+
+    Nor has one that is feasible on under half as many samples as the best method: too few would be
+    left to compare on.
     """
     solved = feasible(status)
     most = solved.sum(-1, keepdims=True).max(-2, keepdims=True)
     possible = (status != Status.INFEASIBLE).sum(-1, keepdims=True)
-    absent = ~solved.any(-1, keepdims=True) | (2 * possible < most)
-    return solved & ~absent & (solved | absent).all(-2, keepdims=True)
+    return solved.any(-1, keepdims=True) & (2 * possible >= most)
 
 
 def left_out(status: Array) -> Array:
@@ -52,13 +66,60 @@ def left_out(status: Array) -> Array:
     return (~counted(status).any(-2)).sum(-1)
 
 
-def describe_left_out(count: int, samples: int) -> str:
-    return f"The means leave out {count:,} of {samples:,} samples, which not every method solved."
+def moved(status: Array) -> Array:
+    """Which methods solved samples that their mean leaves out, because of the other methods."""
+    return np.asarray((feasible(status) & ~counted(status)).any(-1))
+
+
+def describe_left_out(status: Array, methods: Sequence[str]) -> list[str]:
+    """A sentence if any samples enter no mean, with the methods that they are lost to."""
+    lost = ~counted(status).any(-2, keepdims=True)
+    if not lost.any():
+        return []
+    missed = (lost & ~feasible(status) & _takes_part(status)).sum(-1)
+    counts = missed.reshape(-1, len(methods)).sum(0)
+    causes = [f"{name} missed {n:,}" for name, n in zip(methods, counts, strict=True) if n]
+    return [
+        f"The means leave out {lost.sum():,} of {lost.size:,} samples, which not every method "
+        f"solved{': ' if causes else ''}{', '.join(causes)}."
+    ]
+
+
+def takes_samples(status: Array) -> bool:
+    """Whether one method's infeasible answers keep another's samples out of its mean."""
+    infeasible = ((status == Status.INFEASIBLE) & _takes_part(status)).any(-2, keepdims=True)
+    return bool((infeasible & feasible(status) & _takes_part(status)).any())
+
+
+def describe_moved(status: Array) -> list[str]:
+    """The notes for a table with a column of own means."""
+    notes = [OWN_MEANS] if moved(status).any() else []
+    if (feasible(status) & ~_takes_part(status)).any():
+        notes.append(_TOO_FEW)
+    if takes_samples(status):
+        notes.append(BY_DESIGN)
+    return notes
+
+
+def describe_changes(changes: Mapping[str, str]) -> list[str]:
+    """A sentence for each method that had a problem of its own, unless its label says so."""
+    unsaid = {name: text for name, text in changes.items() if text not in name}
+    return [f"{name} is solved and scored with {text}." for name, text in unsaid.items()]
+
+
+def own(values: Array, status: Array) -> Array:
+    """The values of all that each method solved, whatever the others did, with NaN for the rest."""
+    return _where(feasible(status), values)
 
 
 def comparable(values: Array, status: Array) -> Array:
     """The values that count, with NaN for the others."""
-    return np.where(counted(status), values, np.nan)
+    return _where(counted(status), values)
+
+
+def _where(mask: Array, values: Array) -> Array:
+    """The values may have a last axis of users too."""
+    return np.where(mask[..., None] if values.ndim > mask.ndim else mask, values, np.nan)
 
 
 def best(values: Array, less_is_better: bool) -> Array:

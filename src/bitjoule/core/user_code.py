@@ -1,5 +1,6 @@
 """Users' own functions: running the files that hold them, and telling their code from ours."""
 
+import ast
 import contextlib
 import functools
 import hashlib
@@ -14,6 +15,7 @@ from typing import Any
 
 from bitjoule.core.method import Function, Method
 from bitjoule.errors import InputError, unknown
+from bitjoule.files.description import is_none
 
 _modules: set[str] = set()  # the users' files that were run here, and those that they imported
 _folders: list[str] = []  # that were added to sys.path for them
@@ -54,6 +56,25 @@ def import_function(given: str, folder: Path) -> Any:
     return getattr(module, name)
 
 
+def function_named(given: Any, folder: Path) -> Any:
+    """The function for a "module:function". Anything else stays as it is."""
+    if isinstance(given, str) and ":" in given:
+        return import_function(given.strip(), folder)
+    return given
+
+
+def constraints_named(given: Any, folder: Path) -> list[Any]:
+    """The functions of a list, or of text with commas. Any "none" stays as it is."""
+    if isinstance(given, str):
+        given = given.split(",")
+    listed = given if isinstance(given, list | tuple) else [given]
+    functions = [function_named(each, folder) for each in listed]
+    for each in functions:
+        if not (callable(each) or is_none(each)):
+            raise InputError(f"constraints holds {each!r}. Write each as module:function.")
+    return functions
+
+
 @contextlib.contextmanager
 def noting_imports() -> Iterator[None]:
     """Note the users' modules that the block imports, for `forget_files`."""
@@ -89,11 +110,19 @@ def forget_files() -> None:
     importlib.invalidate_caches()
 
 
+def syntax_of(source: str | bytes) -> str:
+    """Code without its comments and layout, so that an edit to those outdates no stored value."""
+    try:
+        return ast.dump(ast.parse(source))
+    except (SyntaxError, RecursionError):  # running it says so, or it is one huge formula
+        return repr(source)
+
+
 def _run_file(path: Path) -> ModuleType:
     """Run a user's file as a module. Its neighbours can be imported, as in a script."""
     source = path.read_bytes()
     stem = path.stem.replace(".", "_")
-    name = f"{stem}_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
+    name = f"{stem}_{hashlib.sha256(bytes(path) + syntax_of(source).encode()).hexdigest()[:12]}"
     if name not in sys.modules:
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter
 
 from bitjoule.core import summary
@@ -20,7 +21,7 @@ from bitjoule.plots import quantities
 from bitjoule.plots.canvas import Canvas, Panels
 from bitjoule.plots.panels import Panel, left_out_note, split
 from bitjoule.plots.quantities import Results
-from bitjoule.plots.style import COLOURS, Destination, Series, draw, label
+from bitjoule.plots.style import COLOURS, Destination, Series, draw, label, own_mean_key, own_means
 from bitjoule.statistics import means
 
 _MOST_DECADES = 4  # with a label each
@@ -54,8 +55,17 @@ def method_bars(axes: Axes, panel: Panel, bands: bool, notes: bool) -> None:
     names = [curve.name(notes) for curve in panel.curves]
     marked = [notes and not curve.tally.all_converged for curve in panel.curves]
     bars(axes, names, Interval(found[:, 0], widths), marked, panel.unit != "dBm")
+    own = np.array([panel.own_mean(curve) for curve in panel.curves])
+    if notes and np.isfinite(own).any():
+        own_means(axes, own, np.arange(len(own)))
     better = ", lower is better" if panel.less_is_better else ""
     label(axes, panel.label + better, "", panel.heading(notes))
+
+
+def own_mean_keys(panels: Sequence[Panel]) -> list[Line2D]:
+    """The legend's entry for own means, if any is drawn."""
+    own = [panel.own_mean(curve) for panel in panels for curve in panel.curves]
+    return [own_mean_key()] if np.isfinite(own).any() else []
 
 
 def comparison(
@@ -81,6 +91,8 @@ def comparison(
     method_bars(canvas.panels[0], panel, bands, notes)
     for axes in canvas.panels[1:]:
         _times(axes, compared, notes, named=canvas.is_stacked)
+    if notes and (keys := own_mean_keys([panel])):
+        canvas.legend(keys, [str(key.get_label()) for key in keys])
     return canvas.finish(path)
 
 

@@ -82,6 +82,13 @@ class Panel:
             return self.scale.difference(values(curve.index), values(reference))
         return self.scale.mean(values(curve.index))
 
+    def own_mean(self, curve: Curve) -> Array:
+        """The mean over all the samples that the method solved. NaN where that is the mean."""
+        quantity = self.quantity
+        shown = quantity.moved[curve.index] & (quantity.reference is None)
+        own = self.scale.show(means(per_sample(quantity, curve.index, own=True)))
+        return np.where(shown, own, np.nan)
+
     def pooled(self, curve: Curve) -> Array:
         """The numbers of all samples and users that count, rising."""
         shown = self.scale.show(self.quantity.values[curve.index])
@@ -90,8 +97,8 @@ class Panel:
         return np.sort(shown[np.isfinite(shown)])
 
 
-def per_sample(quantity: Quantity, index: Index) -> Array:
-    values = quantity.values[index]
+def per_sample(quantity: Quantity, index: Index, own: bool = False) -> Array:
+    values = (quantity.own_values if own else quantity.values)[index]
     return means(values) if quantity.values.ndim > quantity.status.ndim else values
 
 

@@ -1,6 +1,8 @@
 """One quantity of a sweep, a comparison or some results, in the form that figures draw from."""
 
 import dataclasses
+import functools
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Union
@@ -39,6 +41,7 @@ class Quantity:
     axes: list[Axis]
     methods: list[str]
     values: Array  # NaN where a sample does not count. It may have a last axis of users too
+    own_values: Array  # the same, with all the samples that each method solved
     status: Array
     gaps: Array
     titles: Array
@@ -46,10 +49,16 @@ class Quantity:
     less_is_better: Array
     reference: str | None  # the method that differences are from, if they are to be shown
     usual_reference: str
+    changes: dict[str, str]  # of the problem, by method
 
     @property
     def has_bands(self) -> bool:
         return self.name not in ("feasible", "seconds")
+
+    @functools.cached_property
+    def moved(self) -> Array:
+        """Along the axes and methods: where other methods kept samples out of the mean."""
+        return summary.moved(self.status) & (self.name != "feasible")
 
 
 def by_label(results: Results) -> Mapping[str, Result]:
@@ -86,14 +95,13 @@ def read(source: Source, of: str, reference: str | None = None) -> Quantity:
     if reference is not None and len(found.methods) == 1:
         raise InputError("A difference takes two methods, and there is only one. Add another.")
     if name == "feasible":
-        values = np.where(
+        values = own = np.where(
             found.status == summary.FAILED, np.nan, 100 * summary.feasible(found.status)
         )
     else:
-        counted = summary.counted(found.status)
-        by_user = found.values.ndim > counted.ndim
-        values = np.where(counted[..., None] if by_user else counted, found.values, np.nan)
-    return dataclasses.replace(found, values=values, reference=reference)
+        values = summary.comparable(found.values, found.status)
+        own = summary.own(found.values, found.status)
+    return dataclasses.replace(found, values=values, own_values=own, reference=reference)
 
 
 def _of_sweep(results: Any, name: str) -> Quantity:
@@ -120,11 +128,13 @@ def _of_sweep(results: Any, name: str) -> Quantity:
     by_point = {"value": "unit", "rates": "rate_unit", "sum_rate": "rate_unit"}
     methods = [str(each) for each in results["algorithm"].values]
     usual = results.attrs.get("reference")
+    changes = json.loads(results.attrs.get("settings", "{}")).get("changes", {})
     return Quantity(
         name=name,
         axes=[Axis.of(results[each]) for each in names],
         methods=methods,
         values=variable.values,
+        own_values=variable.values,
         status=results["status"].values,
         gaps=results["gap"].values,
         titles=along_axes("title" if name == "value" else "", title),
@@ -132,6 +142,7 @@ def _of_sweep(results: Any, name: str) -> Quantity:
         less_is_better=along_axes("less_is_better" if name == "value" else "", False),
         reference=None,
         usual_reference=usual if usual in methods else methods[0],
+        changes={method: changes[method] for method in methods if method in changes},
     )
 
 
@@ -145,11 +156,13 @@ def _of_results(source: Any, name: str) -> Quantity:
     compared = source if isinstance(source, Comparison) else _side_by_side(labelled)
     first = results[0]
     rate_unit = str(first.settings.get("rate_unit", "bit/s/Hz"))
+    values = compared.aligned(_samples(each, name) for each in results)
     return Quantity(
         name=name,
         axes=[],
         methods=list(labelled),
-        values=compared.aligned(_samples(each, name) for each in results),
+        values=values,
+        own_values=values,
         status=compared.status,
         gaps=compared.aligned(map(summary.gaps, results)),
         titles=np.array(_TITLES.get(name, compared.title)),
@@ -161,6 +174,7 @@ def _of_results(source: Any, name: str) -> Quantity:
         less_is_better=np.array(name == "value" and compared.less_is_better),
         reference=None,
         usual_reference=compared.reference,
+        changes=compared.changes,
     )
 
 

@@ -12,6 +12,7 @@ from bitjoule.fields import Array, whole_number
 from bitjoule.plots import surface_maps
 from bitjoule.plots.canvas import Canvas, Panels
 from bitjoule.plots.style import COLOURS, Destination, Series, draw, label
+from bitjoule.ris.grids import Grid
 
 _MOST_USERS = 8
 _FAINTEST_DB = -50  # a user whose beam stays below this is not served
@@ -29,35 +30,58 @@ def surface(
     path: Destination = None,
     *,
     sample: int = 0,
-    rows: int = 1,
+    rows: int | None = None,
     style: str | None = None,
     ax: Panels = None,
 ) -> Figure:
     """The surface's phases, gains, splits or blocks, and each served user's power by angle.
 
-    Channels do not say where elements are, so they are taken to lie half a wavelength apart in
-    `rows` rows. The powers of rows, streams and carriers add. Without `bs_ris`, the pattern is
-    the base station's.
+    The elements lie half a wavelength apart: in `rows` rows, or else as the problem's
+    `element_grid` says, or else in one line. The angle is the one along the rows. The powers of
+    rows, streams and carriers add. Without `bs_ris`, the pattern is the base station's.
     """
     if result.phases is not None and not np.size(result.phases):
         problem = problem.without_surface()
     one, precoder, setting = _one(problem, result, sample)
-    if one.elements % whole_number("rows", rows, 1):
+    if rows is not None and one.elements % whole_number("rows", rows, 1):
         raise InputError(f"{one.elements} elements do not fill {rows} rows. Give a divisor.")
-    maps = surface_maps.maps(one, setting, rows)
+    element_grid = Grid(rows, one.elements // rows) if rows else one.element_grid
+    maps = surface_maps.maps(one, setting, _all_rows(one.elements, element_grid))
+    if one.bs_ris is None:
+        source, count, grid = "base station", one.antennas, one.antenna_grid
+    else:
+        source, count, grid = "surface", one.elements, element_grid
     canvas = Canvas(len(maps) + 1, style, ax)
     *map_panels, axes = canvas.panels
     for panel, shown in zip(map_panels, maps, strict=True):
         _draw_map(canvas, panel, shown)
-    angles, decibels = _pattern(one, precoder, setting, rows)
+    angles, decibels = _pattern(one, precoder, setting, _all_rows(count, grid))
     peaks = decibels.max(0)
     users = sorted(k for k in np.argsort(-peaks)[:_MOST_USERS] if peaks[k] > _FAINTEST_DB) or [0]
     series = [Series(_user_name(one, k), angles, decibels[:, k]) for k in users]
     canvas.legend(draw(axes, series), [each.label for each in series])
     axes.set(ylim=(min(-30, peaks[users].min() - 15), 2), xlim=(-90, 90), xticks=range(-90, 91, 30))
-    source = "base station" if one.bs_ris is None else "surface"
-    label(axes, "Angle (degrees)", "Power (dB below the peak)", f"Beam pattern of the {source}")
+    label(
+        axes,
+        "Angle (degrees)",
+        "Power (dB below the peak)",
+        f"Beam pattern of {_array_name(source, count, grid)}",
+    )
     return canvas.finish(path)
+
+
+def _all_rows(count: int, grid: Grid | None) -> int:
+    """Several arrays follow one another, so their rows do too."""
+    return count // grid.columns if grid and count else 1
+
+
+def _array_name(source: str, count: int, grid: Grid | None) -> str:
+    if grid is None or not count:
+        return f"the {source}, taken as a line"
+    shape = f"{grid.rows}×{grid.columns}"
+    if count > grid.size:
+        return f"{count // grid.size} {source}s of {shape}"
+    return f"the {shape} {source}"
 
 
 def _user_name(problem: Any, user: int) -> str:
@@ -84,9 +108,7 @@ def _pattern(one: Any, precoder: Array, setting: Array, rows: int) -> tuple[Arra
     design = one[:].design(precoder[None], setting[None])
     carriers, users, _, streams, _ = one.shape
     field = design.beams[0]
-    if one.bs_ris is None:
-        rows = 1
-    else:
+    if one.bs_ris is not None:
         arriving = (design.paths[0][0] @ field).reshape(carriers, -1, users, streams)
         field = surface_maps.leaving(one, design.coefficients[0], arriving)
     lines = field.reshape(carriers * rows, -1, users, streams)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
@@ -22,6 +23,8 @@ COLOURS = ("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#5
 _DASHES = ("-", "--", "-.", ":", (0, (6, 1.5)), (0, (3, 1, 1, 1, 1, 1)), (0, (2, 2)))
 _MARKERS = "os^vDPX<>"
 CROSS: dict[str, Any] = {"linestyle": "", "marker": "x", "markersize": 9, "markeredgewidth": 0.9}
+_OWN_MEAN = "mean over all that the method solved"
+_OWN_MARKER, _OWN_SIZE = "*", 7
 
 
 class Style(NamedTuple):
@@ -56,6 +59,7 @@ class Series(NamedTuple):
     half_width: Any = None  # of a confidence band
     marked: Any = None  # a mask of the points to cross, since not all of their samples converged
     look: tuple[int, int] | None = None  # which colour and marker, and which dashes
+    own: Any = None  # the means before other methods kept samples out of them, and else NaN
 
 
 def new_figure(
@@ -103,7 +107,7 @@ def set_type(axes: Axes, style: Style) -> None:
 def draw(axes: Axes, series: Sequence[Series], joined: bool = True) -> list[Line2D]:
     """Points that are not `joined` by lines have bars in place of a band."""
     lines = []
-    for i, (name, x, y, half_width, marked, look) in enumerate(series):
+    for i, (name, x, y, half_width, marked, look, own) in enumerate(series):
         shade, dashes = look or (i, i)
         colour = COLOURS[shade % len(COLOURS)]
         spacing = 1 if len(x) <= 16 or not joined else (i % 7 * len(x) // 56, len(x) // 8)
@@ -127,7 +131,20 @@ def draw(axes: Axes, series: Sequence[Series], joined: bool = True) -> list[Line
             axes.errorbar(x, y, half_width, fmt="none", color=colour, linewidth=0.8, capsize=2)
         if marked is not None and marked.any():
             axes.plot(x[marked], y[marked], color=colour, **CROSS)
+        if own is not None and np.isfinite(own).any():
+            axes.vlines(x, own, y, colour, linewidth=0.6)
+            own_means(axes, x, own, colour)
     return lines
+
+
+def own_means(axes: Axes, x: Any, y: Any, colour: str = "black") -> None:
+    axes.scatter(x, y, _OWN_SIZE**2, colour, marker=_OWN_MARKER, linewidths=0, zorder=4)
+
+
+def own_mean_key() -> Line2D:
+    """What stands for those in a legend."""
+    look: dict[str, Any] = {"marker": _OWN_MARKER, "markersize": _OWN_SIZE, "markeredgewidth": 0}
+    return Line2D([], [], color="black", linestyle="", label=_OWN_MEAN, **look)
 
 
 def legend(

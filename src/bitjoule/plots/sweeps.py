@@ -11,7 +11,7 @@ from bitjoule.core.method import Status
 from bitjoule.fields import Array
 from bitjoule.plots import quantities
 from bitjoule.plots.canvas import Canvas, Panels
-from bitjoule.plots.curves import method_bars
+from bitjoule.plots.curves import method_bars, own_mean_keys
 from bitjoule.plots.panels import Index, Panel, axis_named, choose_x, split
 from bitjoule.plots.style import CROSS, Destination, Series, draw, label
 from bitjoule.plots.sweep_axes import Axis
@@ -47,7 +47,8 @@ def sweep(
         hue: An axis whose values share one plot.
         reference: Draw each other method's paired difference from this one.
         bands: Draw the 95% confidence intervals.
-        notes: Say where samples did not converge, were infeasible or were left out.
+        notes: Say where samples did not converge, were infeasible or were left out. Where
+            other methods kept samples out of a mean, a star shows it with them.
         legend: "below", "none", or one of Matplotlib's places inside, such as "upper left".
         style: "ieee" for a column of 3.5 in, or "ieee-wide" for a page.
         ax: Matplotlib axes to draw on, one for each panel.
@@ -62,16 +63,18 @@ def sweep(
         else:
             lines = _draw(axes, panel, along, bands and quantity.has_bands, notes)
         label(axes, xlabel or axes.get_xlabel(), ylabel or axes.get_ylabel(), axes.get_title())
+    keys = own_mean_keys(panels) if notes else []
     if along is not None:
-        names = [line.get_label() for line in lines]
+        keys = lines + keys
         crossed = np.array(
             [_crossed(each, curve.index).any() for each in panels for curve in each.curves]
         )
         if notes and crossed.any():
-            lines.append(Line2D([], [], color="black", **CROSS))
             missed = (quantity.status == Status.INFEASIBLE).any() and quantity.name != "feasible"
-            names.append(f"not every sample {'feasible and converged' if missed else 'converged'}")
-        canvas.legend(lines, list(map(str, names)), legend)
+            words = f"not every sample {'feasible and converged' if missed else 'converged'}"
+            keys.append(Line2D([], [], color="black", label=words, **CROSS))
+    if keys:
+        canvas.legend(keys, [str(key.get_label()) for key in keys], legend)
     return canvas.finish(path)
 
 
@@ -99,6 +102,7 @@ def _draw(axes: Axes, panel: Panel, along: Axis, bands: bool, notes: bool) -> li
                 half_width=width[order] if bands else None,
                 marked=_crossed(panel, curve.index)[order] if notes else None,
                 look=curve.look,
+                own=panel.own_mean(curve)[order] if notes else None,
             )
         )
     lines = draw(axes, series, joined)

@@ -1,6 +1,5 @@
 """The numbers of a figure, in its units: as CSV for pgfplots, or as a LaTeX table."""
 
-import math
 import os
 import re
 from pathlib import Path
@@ -63,6 +62,9 @@ def _write_means(panels: list[Panel], along: Axis | None, path: Path) -> None:
             name = _curve_name(panels, panel, curve.label)
             centre, width = (np.atleast_1d(each)[order] for each in panel.interval(curve))
             columns += [(name, centre), (f"{name} ci", width)]
+            own = np.atleast_1d(panel.own_mean(curve))[order]
+            if np.isfinite(own).any():
+                columns.append((f"{name} own", np.where(np.isnan(own), centre, own)))
     _write_columns(columns, panels, path)
 
 
@@ -96,9 +98,14 @@ def _write_latex(quantity: Quantity, path: Path) -> None:
     """Each method's mean; then its difference from the reference, and any feasible share."""
     reference = quantity.methods.index(quantity.reference or quantity.usual_reference)
     values = per_sample(quantity, ())
+    own_values = per_sample(quantity, (), own=True)
     by_unit = scales(quantity)
     found = {
-        unit: (scale.mean(values), scale.difference(values, values[..., [reference], :]))
+        unit: (
+            scale.mean(values),
+            scale.difference(values, values[..., [reference], :]),
+            scale.mean(own_values),
+        )
         for unit, scale in by_unit.items()
     }
     kinds = {
@@ -110,7 +117,7 @@ def _write_latex(quantity: Quantity, path: Path) -> None:
     rows = []
     for point in np.ndindex(quantity.units.shape):
         unit = str(quantity.units[point])
-        mean, difference = found[unit]
+        mean, difference, own = found[unit]
         row = [_setting(axis, place) for axis, place in zip(quantity.axes, point, strict=True)]
         if len(kinds) > 1 or not quantity.axes:
             row.append(
@@ -120,6 +127,8 @@ def _write_latex(quantity: Quantity, path: Path) -> None:
             cell = latex.interval(_at(mean, (*point, column)))
             if share < 1 and quantity.name != "feasible":
                 cell += f" ({latex.escape(summary.percent(share))} feasible)"
+            if quantity.moved[(*point, column)]:
+                cell += f" (own mean {latex.interval(_at(own, (*point, column)))})"
             row.append(cell)
         row += [latex.interval(_at(difference, (*point, each)), signed=True) for each in others]
         rows.append(row)
@@ -141,9 +150,10 @@ def _write_latex(quantity: Quantity, path: Path) -> None:
     ]
     if quantity.less_is_better.any():
         notes.append(summary.LOWER_IS_BETTER)
-    if (left_out := summary.left_out(quantity.status)).any():
-        samples = math.prod(quantity.units.shape) * quantity.status.shape[-1]
-        notes.append(summary.describe_left_out(int(left_out.sum()), samples))
+    notes += summary.describe_changes(quantity.changes)
+    notes += summary.describe_left_out(quantity.status, quantity.methods)
+    if quantity.moved.any():
+        notes.append(summary.OWN_MEANS)
     latex.write_tabular(path, header, rows, notes)
 
 

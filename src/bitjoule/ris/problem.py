@@ -15,7 +15,8 @@ from bitjoule.core.problem import BaseProblem, Scores
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, Field
 from bitjoule.parts.rate_floor import least_rates
-from bitjoule.ris import axes, model
+from bitjoule.ris import axes, grids, model
+from bitjoule.ris.behind import links_without_star, read_behind
 from bitjoule.ris.constraints import CONSTRAINTS
 from bitjoule.ris.constraints.antenna_power import AntennaPowerKeywords
 from bitjoule.ris.constraints.budget import AntennaBudget, Budget
@@ -40,7 +41,7 @@ from bitjoule.ris.surfaces.kinds import KindKeywords, check_kind, foreign_keywor
 from bitjoule.ris.surfaces.lossy import LossyKeywords
 from bitjoule.ris.surfaces.measured import MeasuredKeywords
 from bitjoule.ris.surfaces.quantised import QuantisedKeywords
-from bitjoule.ris.surfaces.star import StarKeywords
+from bitjoule.ris.surfaces.star import Star, StarKeywords
 from bitjoule.ris.surfaces.surface import Surface
 
 _UNLIMITED = 1e9
@@ -67,6 +68,7 @@ class Problem(
     EstimatedKeywords,
     GoalKeywords,
     ConsumptionKeywords,
+    grids.GridKeywords,
 ):
     """Maximise Σ weights_k log2(1 + SINR_k) over a precoder W and phases θ, with ‖W‖² ≤ power.
 
@@ -103,6 +105,9 @@ class Problem(
             `reciprocal`.
         constraints: Your own functions of a design, whose numbers must not be negative.
         extras: Arrays by name, which those functions read as `design.extras`.
+        element_grid: Each surface's rows and columns, as (8, 4) or "8x4", with the elements
+            numbered row by row. `antenna_grid` and `user_grid` are the same for each station and
+            user. Scenarios set them, figures use them, and they change no number.
     """
 
     FORMAT: ClassVar[str] = "ris-problem"
@@ -111,6 +116,7 @@ class Problem(
     OBJECTIVES = OBJECTIVES
     CONSTRAINTS = CONSTRAINTS
     MODELS = (*LINKS, *SURFACES)
+    CHANGES = (*BaseProblem.CHANGES, "behind")
     VARIABLES: ClassVar[dict[str, Field]] = axes.variables("", Surface.variable)
 
     budgets: ClassVar[tuple[Budget, ...]]  # type: ignore[misc]
@@ -128,6 +134,34 @@ class Problem(
     def relevant(cls, keywords: Mapping[str, Any]) -> dict[str, Any]:
         foreign = foreign_keywords(keywords)
         return {name: value for name, value in keywords.items() if name not in foreign}
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values for some fields. None gives a field its default again."""
+        new = super().replace(**dict.fromkeys(grids.COUNTED) | changes)
+        lasting = grids.lasting_grids(self, new)
+        kept = {name: lasting[name] for name in lasting.keys() - changes.keys()}
+        return new._with(**kept, given=new.given.union(kept))
+
+    def changed(self, **changes: Any) -> Self:
+        """If another surface takes a STAR surface's place, `behind` says what it reaches."""
+        behind = read_behind(changes.pop("behind", None))
+        new = super().changed(**changes)
+        if self.surface == Star.kind and new.surface != Star.kind and "ris_user" not in changes:
+            return new.replace(**links_without_star(self, behind))
+        if behind:
+            raise InputError(
+                "Here, behind only has an effect if another surface takes a STAR surface's place. "
+                "Give it to the scenario instead."
+            )
+        return new
+
+    def stored_text(self) -> dict[str, str]:
+        shapes = {name: str(grid) for name in grids.COUNTED if (grid := getattr(self, name))}
+        return super().stored_text() | shapes
+
+    def format_version(self) -> int:
+        has_grids = any(getattr(self, name) for name in grids.COUNTED)
+        return max(super().format_version(), grids.GRID_FORMAT if has_grids else 1)
 
     def _assemble(self) -> tuple[Part, ...]:
         links, surfaces = [Link()], [Surface()]
@@ -174,6 +208,7 @@ class Problem(
                 f"The surface {self.surface!r} has no elements. Give bs_ris and ris_user, or leave "
                 "surface out."
             )
+        vars(self).update(grids.checked_grids(self))
         receiving = self.user_antennas or 1
         streams = self.streams or min(receiving, self.antennas)
         shape = model.Shape(self.carriers or 1, self.users, receiving, streams, self.antennas)

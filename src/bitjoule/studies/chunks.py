@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 from bitjoule.core import summary
 from bitjoule.core.attempts import attempts, describe_error
-from bitjoule.core.method import Method
 from bitjoule.core.problem import BaseProblem
 from bitjoule.core.result import Result
 from bitjoule.core.solving import solve
+from bitjoule.errors import InputError
 from bitjoule.studies import inputs, modules
 from bitjoule.studies.metrics import Metrics, measure
 from bitjoule.studies.outcomes import Chunk, Labels, Outcome
 from bitjoule.studies.shipping import Parcel
 from bitjoule.studies.sources import Source
-from bitjoule.studies.study import Default, method_for
+from bitjoule.studies.study import Column
 
 
 class Work(NamedTuple):
@@ -68,12 +68,15 @@ def compute(shared: Parcel, methods: list[Parcel], samples: range) -> list[Chunk
     ]
 
 
-def _solve(problem: BaseProblem, parcel: Parcel, work: Work) -> Outcome:
-    chosen, error = _opened(parcel)
-    outcome = Outcome.failure(error, len(problem))
+def _solve(drawn: BaseProblem, parcel: Parcel, work: Work) -> Outcome:
+    column, error = _opened(parcel)
+    outcome = Outcome.failure(error, len(drawn))
     if error:
         return outcome
-    method = method_for(chosen, problem)
+    try:
+        method, problem = column.at(drawn)
+    except InputError as refusal:  # at a point that was not tried beforehand
+        return Outcome.failure(describe_error(refusal), len(drawn))
 
     def solved(part: BaseProblem) -> Outcome:
         accepted = method.accept(part)
@@ -98,16 +101,16 @@ def _kept(result: Result) -> Outcome:
     return kept
 
 
-def batch_sizes(points: list[Parcel], parcel: Parcel) -> list[int | None]:
-    """What `Method.chunk` says on a worker, whose device may differ from the client's."""
-    sizes: list[int | None] = []
+def ask(question: str, points: list[Parcel], parcel: Parcel) -> list[Any]:
+    """What a method's `chunk` or `uses_jax` says at each point. The client's device may differ."""
+    answers = []
     for shared in points:
         with _running(shared), _running(parcel):
             try:
-                chosen: Method | Default = pickle.loads(parcel.pickled)
-                problem = next(pickle.loads(shared.pickled).source.groups()).problem
-                method = method_for(chosen, problem)
-                sizes.append(method.chunk(method.accept(problem)))
+                column: Column = pickle.loads(parcel.pickled)
+                drawn = next(pickle.loads(shared.pickled).source.groups()).problem
+                method, problem = column.at(drawn)
+                answers.append(getattr(method, question)(method.accept(problem)))
             except (Exception, SystemExit):  # solving will meet it too, and record it
-                sizes.append(None)
-    return sizes
+                answers.append(None)
+    return answers

@@ -1,6 +1,7 @@
 """A Dask client: for the user's cluster, or for a local one that listens on loopback only."""
 
 import contextlib
+import json
 import logging
 import os
 import subprocess
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from bitjoule.errors import InputError
+from bitjoule.studies import gpus
 
 _CONNECT_SECONDS = 10
 _MOST_RESTARTS = 100  # in a row, without a chunk finishing
@@ -18,6 +20,7 @@ _MOST_RESTARTS = 100  # in a row, without a chunk finishing
 class Cluster(NamedTuple):
     client: Any
     tend: Callable[[bool], None]  # call now and then, saying whether a chunk has finished since
+    has_gpus: bool = False  # whether JAX has any, which some workers own as `gpus.RESOURCE`
 
 
 @contextlib.contextmanager
@@ -48,18 +51,21 @@ class _Workers:
 
     def __init__(self, count: int, scratch: str) -> None:
         self._scratch, self._address, self._restarts = scratch, "", 0
-        self._processes = [self._start() for _ in range(count)]
+        self.cards = gpus.visible()
+        self._processes = [self._start(place) for place in range(count)]
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _start(self, place: int) -> subprocess.Popen[bytes]:
         settings = {
             "OPENBLAS_NUM_THREADS": "1",
             "OMP_NUM_THREADS": "1",
-            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # or JAX takes 75% of a GPU's memory
         }
         environment = (
             settings | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         )
-        command = [sys.executable, "-P", "-m", "bitjoule.studies.worker", self._scratch]
+        environment |= gpus.environment(self.cards, place)
+        resources = json.dumps(gpus.RESOURCE if place < len(self.cards) else {})
+        command = [sys.executable, "-P", "-m", "bitjoule.studies.worker", self._scratch, resources]
         return subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
@@ -91,7 +97,7 @@ class _Workers:
                         "The workers keep dying. Check the free memory, or use fewer workers."
                     )
                 process.communicate()
-                self._processes[place] = self._start()
+                self._processes[place] = self._start(place)
                 self._introduce(self._processes[place])
 
     def close(self) -> None:
@@ -135,6 +141,6 @@ def local(count: int) -> Iterator[Cluster]:
         ):
             workers.connect(cluster.scheduler_address)
             try:
-                yield Cluster(client, workers.tend)
+                yield Cluster(client, workers.tend, bool(workers.cards) and gpus.jax_takes_them())
             finally:
                 workers.close()

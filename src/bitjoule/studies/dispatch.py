@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from bitjoule.core.threads import core_count
 from bitjoule.errors import InputError
+from bitjoule.studies import gpus
 from bitjoule.studies.cluster import Cluster
 from bitjoule.studies.digest import source_digest
 from bitjoule.studies.shipping import dumps
@@ -44,6 +45,7 @@ def run_each(
     function: Callable[..., Returned],
     jobs: Iterable[Job],
     arguments: Callable[[Job], tuple[Any, ...]],
+    on_gpu: Callable[[Job], bool] = lambda _: False,
     alone: bool = False,
 ) -> Iterator[tuple[Job, Returned | None]]:
     """Each job with what it returned, or None if its workers died. A few run at once."""
@@ -58,7 +60,12 @@ def run_each(
             room = max(room, 2 * sum(cluster.client.nthreads().values()))
         for job in itertools.islice(waiting, max(0, room - len(running))):
             call = pickle.dumps(_Call(function, arguments(job)))
-            future = cluster.client.submit(pickle.loads, call, key=f"bitjoule-{uuid.uuid4().hex}")
+            future = cluster.client.submit(
+                pickle.loads,
+                call,
+                key=f"bitjoule-{uuid.uuid4().hex}",
+                resources=gpus.RESOURCE if on_gpu(job) else None,
+            )
             future.add_done_callback(finished.put)
             running[future] = job
         if not running:

@@ -1,14 +1,15 @@
 """Filling a plan's table: from the folder where that still holds, and else from workers."""
 
+import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from bitjoule.core.method import Function, Method
 from bitjoule.core.solving import Progress
 from bitjoule.studies import folder as storage
-from bitjoule.studies.chunks import batch_sizes, compute
+from bitjoule.studies.chunks import ask, compute
 from bitjoule.studies.cluster import Cluster
 from bitjoule.studies.dispatch import run_each
 from bitjoule.studies.outcomes import Chunk, Outcome
@@ -48,11 +49,14 @@ class Filling:
 
     def complete(self, cluster: Cluster) -> None:
         for cells in self._plan.columns():
+            self._reserve_gpus(cells, cluster)
             self._check_stored(cells, cluster)
             self._follow_batches(cells, cluster)
-        arguments = self._plan.arguments
+        run = functools.partial(
+            run_each, cluster, compute, arguments=self._plan.arguments, on_gpu=Task.on_gpu
+        )
         suspects = []
-        for task, chunks in run_each(cluster, compute, self._plan.missing(), arguments):
+        for task, chunks in run(self._plan.missing()):
             for place, cell in enumerate(task.cells):
                 if chunks:
                     self._finish(cell, task.samples, chunks[place])
@@ -61,7 +65,7 @@ class Filling:
                 else:
                     suspects += [Task((cell,), range(i, i + 1)) for i in task.samples]
         # Dask blames a dead worker on every task that it held, so these run again, each alone.
-        for task, chunks in run_each(cluster, compute, suspects, arguments, alone=True):
+        for task, chunks in run(suspects, alone=True):
             died = Chunk(Outcome.failure("Its worker died.", len(task.samples)))
             self._finish(task.cells[0], task.samples, chunks[0] if chunks else died)
 
@@ -76,24 +80,37 @@ class Filling:
             plan.done[at] = False
             self._outdated_keys[column] = [cell.key for cell in cells]
 
+    def _reserve_gpus(self, cells: Sequence[Cell], cluster: Cluster) -> None:
+        if cluster.has_gpus:
+            for cell, uses_jax in self._asked("uses_jax", cells, cluster):
+                cell.on_gpu = bool(uses_jax)
+
     def _follow_batches(self, cells: Sequence[Cell], cluster: Cluster) -> None:
         """Make chunks whole multiples of a method's batch, which it would otherwise pad."""
-        plan, method = self._plan, cells[0].method
-        has_batches = isinstance(method, Default) or type(method).chunk not in (
-            Method.chunk,
-            Function.chunk,
-        )
-        if plan.study.chunk or method.pooled or not has_batches:
+        plan = self._plan
+        if plan.study.chunk or cells[0].method.pooled:
             return
         cells = [cell for cell in cells if not plan.done[cell.point.number, cell.column].all()]
+        for cell, batch in self._asked("chunk", cells, cluster):
+            cell.batch = batch or 1
+
+    def _asked(
+        self, question: str, cells: Sequence[Cell], cluster: Cluster
+    ) -> Iterator[tuple[Cell, Any]]:
+        """What one method says on the workers, unless its class has no answer of its own."""
+        if not cells or not _may_answer(cells[0].method, question):
+            return
         calls = (cells[low : low + _POINTS_A_CALL] for low in range(0, len(cells), _POINTS_A_CALL))
 
         def arguments(some: Sequence[Cell]) -> tuple[Any, ...]:
-            return [plan.work(cell.point, range(1)) for cell in some], some[0].parcel
+            points = [self._plan.work(cell.point, range(1)) for cell in some]
+            return question, points, some[0].parcel
 
-        for some, batches in run_each(cluster, batch_sizes, calls, arguments):
-            for cell, batch in zip(some, batches or (), strict=False):
-                cell.batch = batch or 1
+        def on_gpu(some: Sequence[Cell]) -> bool:
+            return any(cell.on_gpu for cell in some)
+
+        for some, answers in run_each(cluster, ask, calls, arguments, on_gpu):
+            yield from zip(some, answers or (), strict=False)
 
     def _finish(self, cell: Cell, samples: range, chunk: Chunk) -> None:
         if self._folder and chunk.outcome.solved.any():
@@ -105,3 +122,10 @@ class Filling:
         self._computed += len(samples)
         if self._progress:
             self._progress(self.reused + self._computed, self._plan.done.size)
+
+
+def _may_answer(method: Method | Default, question: str) -> bool:
+    if isinstance(method, Default):
+        return True
+    inherited = getattr(Method, question), getattr(Function, question)
+    return getattr(type(method), question) not in inherited

@@ -17,7 +17,7 @@ from bitjoule.files.stamp import check_version, stamp
 from bitjoule.studies.outcomes import Chunk, Labels, Outcome
 
 _MARKER, _LOCK = "bitjoule.json", ".lock"
-SWEEP_FORMAT = 2
+SWEEP_FORMAT = 3
 
 
 @contextlib.contextmanager

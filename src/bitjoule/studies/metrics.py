@@ -12,9 +12,9 @@ from bitjoule.core.attempts import describe_error
 from bitjoule.core.own_parts import short_name
 from bitjoule.core.problem import BaseProblem
 from bitjoule.core.result import Result
+from bitjoule.core.user_code import function_named
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
-from bitjoule.studies.parameters import function_named
 
 Metrics = dict[str, Callable[..., Any]]
 

@@ -12,10 +12,8 @@ import numpy as np
 
 from bitjoule.core.family import Family
 from bitjoule.core.own_parts import short_name
-from bitjoule.core.user_code import import_function
-from bitjoule.errors import InputError
+from bitjoule.core.user_code import constraints_named, function_named
 from bitjoule.fields import Field
-from bitjoule.files.description import is_none
 
 # A scenario says any other unit by an annotation, as in Annotated[float, "m"].
 _UNITS_BY_NAME = {
@@ -108,35 +106,17 @@ def is_axis(value: Any, parameter: Parameter, field: Field | None) -> bool:
     return depth(value) > parameter.depth
 
 
-def function_named(given: Any, folder: Path) -> Any:
-    """The function for a "module:function". Anything else stays as it is."""
-    if isinstance(given, str) and ":" in given:
-        return import_function(given.strip(), folder)
-    return given
-
-
 def resolved(family: Family, name: str, value: Any, folder: Path) -> Any:
     """With the functions and tables that the text names."""
     if name == "objective":
         return function_named(value, folder)
     if name == "constraints" and value is not None:
-        return _constraints(value, folder)
+        return constraints_named(value, folder)
     if name == "file":
         return folder / Path(value).expanduser()
     if family.read_tables and isinstance(value, str | Path):
         return plain(family.read_tables({name: value}, folder)[name])
     return value
-
-
-def _constraints(given: Any, folder: Path) -> list[Any]:
-    if isinstance(given, str):
-        given = given.split(",")
-    listed = given if isinstance(given, list) else [given]
-    functions = [function_named(each, folder) for each in listed]
-    for each in functions:
-        if not (callable(each) or is_none(each)):
-            raise InputError(f"constraints holds {each!r}. Write each as module:function.")
-    return functions
 
 
 def written(value: Any) -> Any:

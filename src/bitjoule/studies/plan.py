@@ -22,7 +22,7 @@ from bitjoule.studies.outcomes import Chunk, Labels, Outcome
 from bitjoule.studies.parameters import functions_in
 from bitjoule.studies.shipping import Code, Parcel, pack, parcel_of, survey
 from bitjoule.studies.sources import CHUNK_ENTRIES
-from bitjoule.studies.study import Default, Point, Study, method_for
+from bitjoule.studies.study import Default, Point, Study
 
 _CHUNK_SECONDS = 0.5
 _MOST_TRIED = 256  # points. Trying one takes about a millisecond
@@ -42,6 +42,7 @@ class Cell:
     is_users: bool  # whether any of the code behind its values is the user's
     size: int = 0  # of its chunks, once that is known
     batch: int = 1  # which those are multiples of
+    on_gpu: bool = False  # whether it is for the workers that own a GPU
 
 
 class Task(NamedTuple):
@@ -49,6 +50,9 @@ class Task(NamedTuple):
 
     cells: tuple[Cell, ...]
     samples: range
+
+    def on_gpu(self) -> bool:
+        return any(cell.on_gpu for cell in self.cells)
 
 
 class Plan:
@@ -62,7 +66,8 @@ class Plan:
         study.check_size(self.samples)
         self._run = new_run()
         self._code: dict[int, Code] = {id(each): survey(each) for each in study.functions()}
-        packed = [(method, *pack(method, self._run)) for method in study.methods.values()]
+        self._columns = list(study.methods.values())
+        packed = [(method, *pack(method, self._run, changes)) for method, changes in self._columns]
         self.rows = [self._cells(point, packed) for point in study.points]
         for number in _worth_trying(study):
             self._try(self.rows[number])
@@ -103,10 +108,10 @@ class Plan:
         if problem is None:
             return
         self.labels.setdefault(cells[0].point.number, Labels.of(problem))
-        self.study.check_size(self.samples, problem.sizes.get("users") or problem.sizes["links"])
+        self.study.check_size(self.samples, problem.users)
         for cell in cells:
-            method = method_for(cell.method, problem)
-            accepted = method.accept(problem)
+            method, own = self._columns[cell.column].at(problem)
+            accepted = method.accept(own)
             if not (isinstance(self._origin, Own) or method.pooled or self.study.chunk):
                 cell.size = self._fitting_size(method, accepted)
 

@@ -11,6 +11,7 @@ import xarray
 
 from bitjoule import plots
 from bitjoule.core import summary
+from bitjoule.core.method import Status
 from bitjoule.core.own_parts import short_name
 from bitjoule.core.summary import FAILED, STATUS_NAMES
 from bitjoule.errors import InputError
@@ -67,10 +68,12 @@ def as_dataset(plan: Plan) -> xarray.Dataset:
     reason[status == FAILED] = codes
     variables["status"] = dimensions, status, {"codes": json.dumps(STATUS_NAMES)}
     variables["error"] = dimensions, reason, {"messages": json.dumps(reasons.tolist())}
+    has_floors = any(each.has_floors for each in plan.labels.values())
+    has_floors |= (status == Status.INFEASIBLE).any()  # a method's changes may add one
     record = {
         "seed": study.seed,
         "reference": study.reference,
-        "has_floors": int(any(each.has_floors for each in plan.labels.values())),
+        "has_floors": int(has_floors),
         "settings": json.dumps(_settings(study), default=repr),
     }
     places |= {"user": np.arange(users), **labels}
@@ -86,7 +89,11 @@ def _settings(study: Study) -> dict[str, Any]:
         "scenario": scenario or Path(fixed.pop("file", "files")).name,
         "fixed": fixed,
         "methods": {
-            label: {"name": each.name, **each.options()} for label, each in study.methods.items()
+            label: {"name": method.name, **method.options()}
+            for label, (method, _) in study.methods.items()
+        },
+        "changes": {
+            label: changes.text for label, (_, changes) in study.methods.items() if changes.text
         },
         "metrics": {name: short_name(function) for name, function in study.metrics.items()},
     }
@@ -101,7 +108,7 @@ def _completed(results: xarray.Dataset) -> xarray.Dataset:
     differences = values - values[..., [methods.index(reference)], :]
     feasible = summary.feasible(status)
     over, unit = value.dims[:-1], {"units": value.attrs["units"]}
-    return results.assign(
+    return _with_own_mean(results).assign(
         feasible=(value.dims, feasible),
         feasible_share=(over, means(np.where(status == FAILED, np.nan, feasible))),
         mean=(over, means(values), value.attrs),
@@ -109,6 +116,12 @@ def _completed(results: xarray.Dataset) -> xarray.Dataset:
         difference=(over, means(differences), unit),
         difference_half_width=(over, half_widths(differences), unit),
     )
+
+
+def _with_own_mean(results: xarray.Dataset) -> xarray.Dataset:
+    value = results["value"]
+    own = summary.own(value.values, results["status"].values)
+    return results.assign(own_mean=(value.dims[:-1], means(own), value.attrs))
 
 
 def _write_samples(results: xarray.Dataset, path: Path) -> None:
@@ -167,7 +180,9 @@ def read(path: str | os.PathLike[str]) -> xarray.Dataset:
     check_version(path, results.attrs)
     if results.attrs["format_version"] == 1:
         results = _from_format_1(results)
-    return results if "difference" in results else _completed(results)
+    if "difference" not in results:
+        return _completed(results)
+    return results if "own_mean" in results else _with_own_mean(results)
 
 
 def _from_format_1(results: xarray.Dataset) -> xarray.Dataset:

@@ -11,6 +11,7 @@ import numpy as np
 
 from bitjoule.core.attempts import takes_one_sample
 from bitjoule.core.method import Method
+from bitjoule.core.user_code import is_users
 from bitjoule.fields import Array
 from bitjoule.studies import inputs
 from bitjoule.studies.chunks import compute
@@ -49,7 +50,7 @@ class Evidence:
 
 def _alike_alone(cell: Cell) -> bool:
     """Whether a sample is sure to get the same answer outside its chunk."""
-    if isinstance(cell.method, Method) and cell.parcel.is_users:
+    if isinstance(cell.method, Method) and is_users(cell.method):
         return takes_one_sample(cell.method)
     return not cell.method.pooled
 
@@ -69,7 +70,13 @@ def still_holds(evidence: Evidence, plan: Plan, cluster: Cluster) -> bool:
             return False
 
     def recomputed(probes: list[Probe]) -> list[tuple[Probe, Array]]:
-        results = run_each(cluster, compute, probes, lambda probe: plan.arguments(probe.task))
+        results = run_each(
+            cluster,
+            compute,
+            probes,
+            lambda probe: plan.arguments(probe.task),
+            lambda probe: probe.task.on_gpu(),
+        )
         return [
             (probe, _values(chunks[0].outcome) if chunks else np.full_like(probe.values, np.nan))
             for probe, chunks in results

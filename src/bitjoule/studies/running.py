@@ -3,9 +3,11 @@
 import contextlib
 import importlib
 import os
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from bitjoule.core import summary
 from bitjoule.core.solving import Progress
 from bitjoule.core.threads import core_count
 from bitjoule.fields import whole_number
@@ -18,6 +20,10 @@ from bitjoule.studies.study import read_study
 
 if TYPE_CHECKING:
     import xarray
+
+
+class MovedMeansWarning(UserWarning):
+    """One method's infeasible answers kept samples out of another's mean."""
 
 
 def sweep(
@@ -34,7 +40,8 @@ def sweep(
 
     Returns `value`, `rates`, `sum_rate`, `spent`, `feasible`, any metrics, `seconds`, `status`,
     `gap` and `error` over the axes, `algorithm` and `sample`. `mean`, and `difference` from the
-    reference method, are over the samples that every method solved.
+    reference method, are over the samples that every method solved, and `own_mean` over all that
+    each one solved. If one method's infeasible answers set these apart, there is a warning.
 
     Args:
         study: A TOML file, or the same as a dict, which may hold objects and functions.
@@ -62,6 +69,11 @@ def sweep(
         if folder:
             results.write(dataset, folder)
             write_figures(dataset, folder, plan.study.figures, plan.study.style, figures)
+    status = dataset["status"].values
+    if summary.takes_samples(status):
+        (left_out,) = summary.describe_left_out(status, list(plan.study.methods))
+        words = f'{left_out} "own_mean" has each method\'s own samples. {summary.BY_DESIGN}'
+        warnings.warn(words, MovedMeansWarning, stacklevel=2)
     return dataset
 
 

@@ -4,6 +4,7 @@ import contextlib
 import dis
 import hashlib
 import io
+import itertools
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,12 +13,17 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from bitjoule.core.changes import UNCHANGED, Changes
 from bitjoule.core.method import Function, Method
 from bitjoule.core.own_parts import short_name
-from bitjoule.core.user_code import is_users, is_users_path
+from bitjoule.core.user_code import is_users, is_users_path, syntax_of
 from bitjoule.errors import InputError
 from bitjoule.studies import modules
-from bitjoule.studies.study import Default
+from bitjoule.studies.parameters import plain, written
+from bitjoule.studies.study import Column, Default
+
+# What Python notes in a class from 3.13 on. The second follows from the code, in no fixed order.
+_CLASS_NOTES = frozenset({"__firstlineno__", "__static_attributes__"})
 
 
 class Parcel(NamedTuple):
@@ -58,16 +64,27 @@ class _Survey(_Portable):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):  # without its place in the file
             self.modules.update(_imported_by(value))
-            code = (value.co_code, value.co_consts, value.co_names, value.co_exceptiontable)
-            return tuple, (code,)
+            return tuple, (_placeless(value),)
         if isinstance(value, ModuleType):
             self.modules.add(value.__name__)
         elif isinstance(home := getattr(value, "__module__", None), str):
             self.modules.add(home)
         reduced = super().reducer_override(value)
-        if isinstance(value, type) and reduced is not NotImplemented:  # without its random tag
-            return tuple, ((value.__qualname__, value.__bases__),), *reduced[2:]
+        is_by_value = reduced is not NotImplemented and len(reduced) > 2
+        if isinstance(value, type) and is_by_value:  # without its random tag and its line
+            (members, slots), *rest = reduced[2:]
+            members = {name: each for name, each in members.items() if name not in _CLASS_NOTES}
+            return tuple, ((value.__qualname__, value.__bases__),), (members, slots), *rest
         return reduced
+
+
+def _placeless(code: CodeType) -> tuple[Any, ...]:
+    """The body of a class, as within a function, has its own line as a constant that it stores."""
+    if _CLASS_NOTES.isdisjoint(code.co_names):
+        return code.co_code, code.co_consts, code.co_names, code.co_exceptiontable
+    steps = [(each.opname, each.argval) for each in dis.get_instructions(code)]
+    notes = [("STORE_NAME", name) for name in _CLASS_NOTES]
+    return tuple(step for step, after in itertools.pairwise(steps) if after not in notes)
 
 
 def _imported_by(code: CodeType) -> Iterator[str]:
@@ -120,7 +137,7 @@ def survey(value: Any) -> Code:
     sources = modules.with_imports(pickler.modules)
     digest = hashlib.sha256(surveyed.getvalue())
     for name in sorted(sources):
-        digest.update(f"\0{name}\0{sources[name].text}".encode())
+        digest.update(f"\0{name}\0{syntax_of(sources[name].text)}".encode())
     return Code(_home(value), modules.sendable(sources), digest.hexdigest())
 
 
@@ -131,9 +148,14 @@ def parcel_of(value: Any, within: Sequence[Code], run: str) -> Parcel:
         return Parcel(dumps(value), sources, run, bool(within))
 
 
-def pack(method: Method | Default, run: str) -> tuple[Parcel, Any]:
-    """The method for workers, and what its stored results are filed under."""
-    if isinstance(method, Default) or not is_users(method):
-        return parcel_of(method, [], run), method.identity()
-    code = survey(method)
-    return parcel_of(method, [code], run), code.digest
+def pack(method: Method | Default, run: str, changes: Changes = UNCHANGED) -> tuple[Parcel, Any]:
+    """The method's column for workers, and what its stored results are filed under."""
+    code = [survey(each) for each in changes.functions()]
+    if isinstance(method, Method) and is_users(method):
+        code.append(survey(method))
+        identity = None
+    else:
+        identity = method.identity()
+    values = {name: written(each) for name, each in plain(changes.values).items()}
+    digests = [each.digest for each in code]
+    return parcel_of(Column(method, changes), code, run), [identity, values, digests]

@@ -13,11 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from bitjoule.core.family import Family, is_default
+from bitjoule.core.changes import Changes
+from bitjoule.core.family import Family
 from bitjoule.core.method import Method
 from bitjoule.core.own_parts import short_name
 from bitjoule.core.problem import BaseProblem
-from bitjoule.core.user_code import forget_files
+from bitjoule.core.user_code import forget_files, function_named
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import MAX_ENTRIES, whole_number
 from bitjoule.studies import parameters
@@ -32,7 +33,7 @@ _MOST_POINTS, _MOST_ROWS, _MOST_BYTES = 100_000, 10**8, 2**20
 # The results' own dimensions, coordinates and variables.
 _TAKEN = re.compile(
     "algorithm|sample|user|unit|title|less_is_better|rate_unit|value|seconds|status|gap|error|rates"
-    "|sum_rate|spent|feasible(_share)?|mean|difference|(difference_)?half_width"
+    "|sum_rate|spent|feasible(_share)?|(own_)?mean|difference|(difference_)?half_width"
 )
 
 Scenario = str | Callable[..., Any] | None  # one of ours, the user's, or None for files
@@ -62,8 +63,18 @@ class Default:
         return {}
 
 
-def method_for(method: Method | Default, problem: BaseProblem) -> Method:
-    return family_of(method.kind).default(problem) if isinstance(method, Default) else method
+class Column(NamedTuple):
+    """One of a study's methods, with its changes to each point's problem."""
+
+    method: Method | Default
+    changes: Changes
+
+    def at(self, problem: BaseProblem) -> tuple[Method, BaseProblem]:
+        """What to run at a point, and on what."""
+        own = self.changes.apply(problem)
+        if isinstance(self.method, Default):
+            return family_of(self.method.kind).default(own), own
+        return self.method, own
 
 
 class Point(NamedTuple):
@@ -80,7 +91,7 @@ class Study:
     """`fixed` and `axes` are as the user wrote them, with functions by their names."""
 
     family: Family
-    methods: dict[str, Method | Default]
+    methods: dict[str, Column]
     reference: str
     metrics: Metrics
     samples: int | None  # None takes all of a file's
@@ -115,7 +126,7 @@ class Study:
         return points
 
     def functions(self) -> list[Callable[..., Any]]:
-        """The user's own, apart from methods."""
+        """The user's own, apart from methods and their changes."""
         values = [self.scenario, *self.metrics.values(), *itertools.chain(*self.values.values())]
         return [each for value in values for each in parameters.functions_in(value)]
 
@@ -245,7 +256,7 @@ def _scenario(
     if not isinstance(table, Mapping):
         raise InputError('scenario should be a table: [scenario], then name = "…" or file = "…".')
     name = next((value for key, value in table.items() if str(key).lower() == "name"), None)
-    name = parameters.function_named(name, folder)
+    name = function_named(name, folder)
     own = parameters.of_function(name, {}, skip=1) if callable(name) else {}
     keys = parameters.plain(_lower_keys(table, but=own))
     keys.pop("name", None)
@@ -298,7 +309,7 @@ def _check_call(function: Callable[..., Any], keywords: dict[str, Any]) -> None:
         ) from None
 
 
-def _methods(family: Family, given: Any, folder: Path) -> dict[str, Method | Default]:
+def _methods(family: Family, given: Any, folder: Path) -> dict[str, Column]:
     if isinstance(given, Mapping):
         given = [
             (dict(each) if isinstance(each, Mapping) else {"name": each}) | {"label": label}
@@ -306,23 +317,19 @@ def _methods(family: Family, given: Any, folder: Path) -> dict[str, Method | Def
         ]
     if not isinstance(given, list | tuple) or not given:
         raise InputError('methods should be a list, like ["dual", {name = "ao", iterations = 50}].')
-    methods: dict[str, Method | Default] = {}
+    methods: dict[str, Column] = {}
     for entry in given:
         options = _lower_keys(entry) if isinstance(entry, Mapping) else {"name": entry}
         if "name" not in options:
             raise InputError(f'The method {entry} has no name. Add name = "…".')
         name, label = options.pop("name"), options.pop("label", None)
-        if is_default(name) and options:
-            raise InputError(
-                f"The default method takes no option such as {next(iter(options))}, since it may "
-                "differ between points. Name the method itself."
-            )
-        method = Default(family.name) if is_default(name) else family.method(name, options, folder)
-        label = method.label() if label is None else str(label)
+        method, changes = family.contender(name, options, folder)
+        column = Column(method or Default(family.name), changes)
+        label = changes.label(column.method.label()) if label is None else str(label)
         if label in methods or not label.isprintable():
             raise InputError(
                 f"The label {label!r} is used twice or is not printable. "
                 "Give each method its own label."
             )
-        methods[label] = method
+        methods[label] = column
     return methods

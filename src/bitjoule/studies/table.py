@@ -21,13 +21,20 @@ class Row(NamedTuple):
     unit: str
     left_out: int  # of the mean
     tally: summary.Tally
+    changes: str  # of the problem, for this method alone
 
     def columns(self, decibels: bool) -> dict[str, Any]:
         """For CSV and JSON. A key of the study keeps its column where one of ours has its name."""
         numbers = self.estimate._asdict()
         shown = {name: numbers[name] for name in numbers if decibels or name not in IN_DECIBELS}
         counts = {"left_out": self.left_out, **self.tally.columns()}
-        own = {"algorithm": self.algorithm, **shown, **counts, "unit": self.unit}
+        own = {
+            "algorithm": self.algorithm,
+            **shown,
+            **counts,
+            "unit": self.unit,
+            "changes": self.changes,
+        }
         return self.point | own | self.point
 
 
@@ -36,7 +43,9 @@ def rows(results: "xarray.Dataset") -> Iterator[Row]:
     names = [axis.name for axis in value.axes]
     points = itertools.product(*(results[name].values.tolist() for name in names))
     reference = value.values[..., [value.methods.index(results.attrs["reference"])], :]
-    found = estimates(value.values, reference, (value.units == "W")[..., None, None])
+    found = estimates(
+        value.values, reference, (value.units == "W")[..., None, None], value.own_values
+    )
     left_out = np.isnan(value.values).sum(-1)
     for point, place in zip(points, np.ndindex(value.units.shape), strict=True):
         for column, algorithm in enumerate(value.methods):
@@ -48,6 +57,7 @@ def rows(results: "xarray.Dataset") -> Iterator[Row]:
                 unit=str(value.units[place]),
                 left_out=int(left_out[at]),
                 tally=summary.Tally.of(value.status[at], value.gaps[at]),
+                changes=value.changes.get(algorithm, ""),
             )
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import json
 import logging
 import os
 import sys
@@ -11,10 +12,16 @@ from typing import BinaryIO
 from distributed import Worker
 
 
-async def _serve(address: str, scratch: str) -> None:
+async def _serve(address: str, scratch: str, resources: dict[str, float]) -> None:
     loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
     async with Worker(
-        address, nthreads=1, memory_limit=0, local_directory=scratch, death_timeout=60, **loopback
+        address,
+        nthreads=1,
+        memory_limit=0,
+        local_directory=scratch,
+        death_timeout=60,
+        resources=resources,
+        **loopback,
     ) as worker:
         await worker.finished()
 
@@ -42,4 +49,4 @@ if __name__ == "__main__":
     importlib.import_module("bitjoule.studies.chunks")
     scheduler = parent.readline().decode().strip()
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    asyncio.run(_serve(scheduler, sys.argv[1]))
+    asyncio.run(_serve(scheduler, sys.argv[1], json.loads(sys.argv[2])))

@@ -7,6 +7,7 @@ import numpy as np
 
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Array, check_size, number, seal, whole_number
+from bitjoule.ris.grids import COUNTED, Grid
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.surfaces.active import Active
 
@@ -100,6 +101,29 @@ def with_noise(settings: Settings, noise: float | Array) -> Settings:
     if has_surface(settings, Active.kind) and settings.get("surface_noise") is None:
         settings = settings | {"surface_noise": noise}
     return settings | {"noise": by_user}
+
+
+def with_grids(
+    settings: Settings, sizes: Sizes, station: Grid, surface: Grid, user: Grid
+) -> Settings:
+    """With the shapes of the arrays that the scenario lays out."""
+    for name, noun in COUNTED.items():
+        if settings.get(name) is not None:
+            raise InputError(
+                f"The scenario lays out its arrays itself, so {name} would have no effect. Leave "
+                f'it out. In geometric, give the shape as {noun}, like {noun}="2x4".'
+            )
+    return settings | {
+        "antenna_grid": station,
+        "element_grid": surface if sizes.elements else None,
+        "user_grid": user if sizes.user_antennas else None,
+    }
+
+
+def with_lines(settings: Settings, sizes: Sizes) -> Settings:
+    """The same, for linear arrays."""
+    counts = sizes.antennas, sizes.elements, sizes.user_antennas or 1
+    return with_grids(settings, sizes, *(Grid(1, count) for count in counts))
 
 
 def problem_of(

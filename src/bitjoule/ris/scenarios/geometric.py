@@ -1,6 +1,5 @@
 """Stations, surfaces and users at positions in metres, with physical magnitudes."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +8,14 @@ import numpy as np
 from bitjoule.core.seeds import sample_range
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, number
+from bitjoule.ris.behind import BLOCKED, read_behind
 from bitjoule.ris.problem import Problem
 from bitjoule.ris.scenarios.drawing import (
     Sizes,
     has_surface,
     needs_total_power,
     problem_of,
+    with_grids,
 )
 from bitjoule.ris.scenarios.fading import (
     ExponentialDelays,
@@ -145,6 +146,7 @@ def geometric(
     user_centre: Point | None = None,
     user_radius: float | None = None,
     user_positions: Points | None = None,
+    behind: str | None = None,
     reference_loss_db: ByLink | None = None,
     exponents: ByLink = (2.0, 2.2, 3.5),
     kappas: ByLink = (10, 10, 0),
@@ -167,19 +169,21 @@ def geometric(
     exact distances, so they hold in the near field too. Arrays are upright planes at
     half-wavelength spacing: a station's faces along x, a surface's and a user's along y.
 
-    A surface reflects to the stations' side, or to the users' if the stations are in its plane or
-    on both sides. What lies behind it has no link with it, unless `surface` is "star": then the
-    users' positions set `sides`. Neither those positions nor the direct link depend on the
-    surface. `first` numbers the first sample, and `settings` go to `Problem`.
+    A surface faces the stations' side, or the users' if the stations are in its plane or on both
+    sides. If `surface` is "star", the users' positions set `sides`. Neither those positions nor
+    the direct link depend on the surface. `first` numbers the first sample, and `settings` go to
+    `Problem`.
 
     Args:
         antennas: Of each station: a count, (rows, columns) or "8x4". So are `elements`, of each
-            surface, and `user_antennas`.
+            surface, and `user_antennas`. A count makes the squarest grid, so 8 is "2x4".
         users: 4 by default, or as many as `user_positions`.
         bs_position: (0, 0, 10) by default. `bs_positions` lists several stations.
         ris_position: (50, 10, 5) by default. `ris_positions` lists several surfaces.
         user_centre: Users fall uniformly in a level disc, by default of `user_radius` 8 around
             (50, 0, 1.5), unless `user_positions` (K, 3) fixes them.
+        behind: Needed if a user or station can be behind a surface that only reflects. "reached"
+            ignores the side, as most papers do, and "blocked" leaves it no link with that surface.
         reference_loss_db: The loss at 1 m, with either sign. By default C₀ = (λ / 4π)². Like
             `exponents` and `kappas`, it is one value, or three: for bs_ris, ris_user and direct.
         kappas: Rician factors: ratios, text such as "3dB", or inf.
@@ -204,20 +208,21 @@ def geometric(
     user_grid = grid("user_antennas", 1 if user_antennas is None else user_antennas)
     sizes = Sizes(
         count_of("stations", settings.pop("stations", None), "bs_positions", stations),
-        math.prod(station_grid),
+        station_grid.size,
         len(surfaces),
-        math.prod(surface_grid),
+        surface_grid.size,
         _USUAL_USERS if users is None else users,
-        None if user_antennas is None else math.prod(user_grid),
+        None if user_antennas is None else user_grid.size,
         carriers,
     ).checked(len(span))
 
     faces = [Face.of(surface, stations, region) for surface in surfaces]
+    behind = read_behind(behind)
     transmits = has_surface(settings, Star.kind)
     if transmits:
         check_transmitting(faces, stations)
     else:
-        check_reflecting(faces, region)
+        check_reflecting(faces, stations, region, behind)
 
     wavelength = _LIGHT / number("frequency", frequency, 1e6, 1e15, "Hz")
     band = None if bandwidth is None else number("bandwidth", bandwidth, 1, 1e15, "Hz")
@@ -228,6 +233,7 @@ def geometric(
     profile = _profile(sizes.carriers, taps, delay_spread_ns, band)
     if power is None and needs_total_power(settings):
         power = "30dBm"
+    settings = with_grids(settings, sizes, station_grid, surface_grid, user_grid)
     settings |= {"power": power, "noise": noise}
     settings = with_receiver_noise(settings, band, sizes.carriers, noise_density, noise_figure_db)
 
@@ -245,6 +251,7 @@ def geometric(
     if transmits:
         problem = problem_of(sizes, links, settings, sides=faces[0].hides(spots))
     else:
-        _cut_off_behind(links, faces, stations, spots)
+        if behind == BLOCKED:
+            _cut_off_behind(links, faces, stations, spots)
         problem = problem_of(sizes, links, settings)
     return problem.as_drawn(samples, first)

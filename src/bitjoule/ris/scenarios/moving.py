@@ -9,7 +9,7 @@ from bitjoule.core.seeds import complex_normal, generator, sample_range
 from bitjoule.errors import InputError
 from bitjoule.fields import number
 from bitjoule.ris.problem import Problem
-from bitjoule.ris.scenarios.drawing import Sizes
+from bitjoule.ris.scenarios.drawing import Sizes, with_lines
 from bitjoule.ris.scenarios.fading import (
     Taps,
     check_scattered,
@@ -63,6 +63,7 @@ def moving(
     span, factor = sample_range(samples, first), rician_factor("kappa", kappa)
     sizes = Sizes(stations, antennas, surfaces, elements, users, user_antennas, carriers)
     sizes = sizes.checked(span.stop)
+    settings = with_lines(settings, sizes)
     line = tapped_line(taps, sizes.carriers)
     check_scattered([factor], taps=taps)
     _check_parts(factor, correlation, drift)

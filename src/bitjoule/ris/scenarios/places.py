@@ -1,6 +1,5 @@
 """Where the arrays and the users are, in metres, and which side of a surface they are on."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,8 @@ import numpy as np
 from bitjoule.core.seeds import draw_samples
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Array, Field, as_numbers, number, whole_number
+from bitjoule.ris.behind import BLOCKED, which_is_meant
+from bitjoule.ris.grids import Grid, as_grid
 from bitjoule.shapes import squarest
 
 Point = Sequence[float] | Array
@@ -18,16 +19,12 @@ Layout = int | str | Sequence[int]
 X, Y, Z = range(3)
 
 
-def grid(name: str, layout: Layout) -> tuple[int, int]:
+def grid(name: str, layout: Layout) -> Grid:
     """Rows and columns, from a pair, "8x4", or a count to lay out squarely."""
-    if isinstance(layout, str) and re.fullmatch(r"\d{1,9}\s*[xX×]\s*\d{1,9}", layout):
-        layout = [int(side) for side in re.split("[xX×]", layout)]
-    if isinstance(layout, list | tuple) and len(layout) == 2:
-        return whole_number(name, layout[0], 1), whole_number(name, layout[1], 1)
-    return squarest(whole_number(name, layout, 1, AXES["n"][1]))
+    return as_grid(name, layout) or Grid(*squarest(whole_number(name, layout, 1, AXES["n"][1])))
 
 
-def panel(sides: tuple[int, int], across: int, spacing: float) -> Array:
+def panel(sides: Grid, across: int, spacing: float) -> Array:
     """Offsets from the centre of an upright panel, row by row. Its rows run along `across`."""
     rows, columns = sides
     offsets = np.zeros((rows, columns, 3))
@@ -109,18 +106,29 @@ class Face(NamedTuple):
         toward_users = np.sign((users.centre[..., Y] - plane).mean())
         return cls(plane, float(np.sign(sides.min() + sides.max()) or toward_users or 1))
 
-    def hides(self, places: Array, radius: float = 0) -> Array:
-        """Which of these places lie behind it, with all that is within `radius` of them."""
-        return self.direction * (places[..., Y] - self.plane) + radius < 0
+    def hides(self, places: Array, depth: float = 0) -> Array:
+        """Which of these places lie behind it, by more than `depth`."""
+        return self.direction * (places[..., Y] - self.plane) + depth < 0
 
 
-def check_reflecting(faces: Sequence[Face], users: Region) -> None:
+def check_reflecting(
+    faces: Sequence[Face], stations: Array, users: Region, behind: str | None
+) -> None:
+    """If anything can lie behind a surface that only reflects, `behind` must say what follows."""
     for face in faces:
-        if face.hides(users.centre, users.radius).all():
+        plane = f"The surface lies in the plane y = {face.plane:g}"
+        has_users_behind = face.hides(users.centre, -users.radius).any()
+        if behind is None and (has_users_behind or face.hides(stations).any()):
+            raise which_is_meant(
+                f"{plane}, and {'users can be' if has_users_behind else 'a station is'} behind it.",
+                "The command's option is --behind. Or else move the surface "
+                'along y, or give surface="star" to serve both sides.',
+            )
+        if behind == BLOCKED and face.hides(users.centre, users.radius).all():
             raise InputError(
-                f"The surface lies in the plane y = {face.plane:g} with the base station on one "
-                "side and all users on the other, so it reflects to none of them. Move it along y "
-                'until they are on the same side, or give surface="star".'
+                f"{plane} with the base station on one side and all users on the other, so it "
+                "reflects to none of them. Move it along y until they are on the same side, or "
+                'give behind="reached" or surface="star".'
             )
 
 

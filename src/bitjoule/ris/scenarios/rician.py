@@ -7,7 +7,7 @@ import numpy as np
 from bitjoule.core.seeds import draw_samples, sample_range
 from bitjoule.fields import Array
 from bitjoule.ris.problem import Problem
-from bitjoule.ris.scenarios.drawing import Sizes, decibels
+from bitjoule.ris.scenarios.drawing import Sizes, decibels, with_lines
 from bitjoule.ris.scenarios.fading import (
     TappedLine,
     Taps,
@@ -103,6 +103,7 @@ def rician(
     span, factor = sample_range(samples, first), rician_factor("kappa", kappa)
     sizes = Sizes(stations, antennas, surfaces, elements, users, user_antennas, carriers)
     sizes = sizes.checked(len(span))
+    settings = with_lines(settings, sizes)
     line = tapped_line(taps, sizes.carriers)
     bs_ris, ris_user = draw_hops(sizes, line, factor, seed, span)
     links = {"bs_ris": bs_ris, "ris_user": ris_user}
