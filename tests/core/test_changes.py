@@ -47,12 +47,12 @@ def test_a_mean_that_another_method_lifts_is_shown_beside_its_own(tmp_path):
     assert not compared.plot(notes=False).legends
 
 
-def test_a_method_that_is_seldom_feasible_keeps_its_own_mean_and_takes_no_samples():
+def test_a_method_that_is_seldom_feasible_is_not_flattered_and_takes_no_samples():
     compared = bj.power.compare(
         LONE.replace(min_rate=3.5), ["full-power", "full-power(min_rate=0)"]
     )
-    assert [(row.mean, row.own_mean) for row in compared.rows] == [(None, 4), (2.5, 2.5)]
-    assert "only its own mean" in str(compared)
+    assert [(row.mean, row.own_mean) for row in compared.rows] == [(None, None), (2.5, 2.5)]
+    assert "under half as often" in str(compared)
 
 
 def test_a_methods_own_misses_move_nothing():

@@ -19,7 +19,7 @@ STATUS_NAMES = {FAILED: "failed"} | {int(status): status.name.lower() for status
 INTERVALS = "Means with half of their 95% confidence intervals. Differences are paired by sample."
 LOWER_IS_BETTER = "Lower is better. Powers are averaged in watts, and then put in dBm."
 OWN_MEANS = "An own mean is over all the samples that the method solved, whatever the others did."
-_TOO_FEW = "A method that is feasible under half as often as another has only its own mean."
+_TOO_FEW = "A method that is feasible under half as often as another has no mean."
 BY_DESIGN = (
     "If a method misses a constraint by design, run it without that constraint, as in "
     '"default(min_rate=none)". It then takes no samples from the others.'
@@ -61,6 +61,11 @@ def _takes_part(status: Array) -> Array:
     return solved.any(-1, keepdims=True) & (2 * possible >= most)
 
 
+def _own(status: Array) -> Array:
+    """Which values enter a method's own mean. A few easy samples would only flatter it."""
+    return feasible(status) & _takes_part(status)
+
+
 def left_out(status: Array) -> Array:
     """How many samples enter no mean."""
     return (~counted(status).any(-2)).sum(-1)
@@ -68,7 +73,7 @@ def left_out(status: Array) -> Array:
 
 def moved(status: Array) -> Array:
     """Which methods solved samples that their mean leaves out, because of the other methods."""
-    return np.asarray((feasible(status) & ~counted(status)).any(-1))
+    return np.asarray((_own(status) & ~counted(status)).any(-1))
 
 
 def describe_left_out(status: Array, methods: Sequence[str]) -> list[str]:
@@ -88,11 +93,11 @@ def describe_left_out(status: Array, methods: Sequence[str]) -> list[str]:
 def takes_samples(status: Array) -> bool:
     """Whether one method's infeasible answers keep another's samples out of its mean."""
     infeasible = ((status == Status.INFEASIBLE) & _takes_part(status)).any(-2, keepdims=True)
-    return bool((infeasible & feasible(status) & _takes_part(status)).any())
+    return bool((infeasible & _own(status)).any())
 
 
 def describe_moved(status: Array) -> list[str]:
-    """The notes for a table with a column of own means."""
+    """Notes on what the methods did to each other's means."""
     notes = [OWN_MEANS] if moved(status).any() else []
     if (feasible(status) & ~_takes_part(status)).any():
         notes.append(_TOO_FEW)
@@ -108,8 +113,8 @@ def describe_changes(changes: Mapping[str, str]) -> list[str]:
 
 
 def own(values: Array, status: Array) -> Array:
-    """The values of all that each method solved, whatever the others did, with NaN for the rest."""
-    return _where(feasible(status), values)
+    """The values that enter each method's own mean, with NaN for the others."""
+    return _where(_own(status), values)
 
 
 def comparable(values: Array, status: Array) -> Array:
