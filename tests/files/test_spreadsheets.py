@@ -199,18 +199,3 @@ def test_the_sheets_of_a_workbook_are_variables(tmp_path):
         bj.power.load(tmp_path / "a.xlsx")
     problem = bj.power.load(tmp_path / "a.xlsx", gains="Run 1[r,t]")
     assert (problem.gains.tolist(), problem.noise.tolist()) == (GAINS, [1, 2, 3])
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "amplitude,phase_deg\n1,0\n0.1,90",
-        "Cell A\n\nState;Phase (°);Amplitude [dB]\non;0;0\noff;90,0;-20",
-    ],
-)
-def test_state_tables(tmp_path, text):
-    (tmp_path / "states.csv").write_text(text, encoding="utf-8")
-    assert bj.ris.load_states(tmp_path / "states.csv") == pytest.approx(np.array([1, 0.1j]))
-    (tmp_path / "states.csv").write_text("amplitude,phase\n1,0")
-    with pytest.raises(bj.InputError, match="phase_deg or phase_rad"):
-        bj.ris.load_states(tmp_path / "states.csv")

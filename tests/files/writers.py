@@ -3,6 +3,7 @@
 import h5py
 import hdf5storage
 import numpy as np
+import openpyxl
 from scipy.io import savemat
 
 
@@ -78,3 +79,15 @@ ALL = MATLAB | {"a.npz": write_npz, "a.h5": write_hdf5}
 def write(folder, name, **variables):
     ALL[name](folder / name, variables)
     return folder / name
+
+
+def write_book(path, sheets):
+    """A workbook from the rows of each sheet."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path

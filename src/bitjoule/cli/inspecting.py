@@ -51,7 +51,9 @@ def _record(entry: "Entry", names: set[str]) -> dict[str, Any]:
     for kind in JOBS:
         job = loading(kind)
         fields = widened(job.Problem.FIELDS, names)
-        fitting = {name: suggest(entry, fields[name]) for name in channels(job.Problem)}
+        fitting = {
+            name: suggest(entry, fields[name], job.VOCABULARY) for name in channels(job.Problem)
+        }
         descriptions[kind] = {name: each for name, each in fitting.items() if each}
         if entry.members[-1].lower() in fields:
             named.append(kind)
@@ -94,7 +96,7 @@ def _legend() -> str:
         job = loading(kind)
         fields = [job.Problem.FIELDS[name] for name in channels(job.Problem)]
         axes = dict.fromkeys("".join(each.axes for each in fields))
-        axes |= dict.fromkeys("".join(each.widest for each in fields))
+        axes |= dict.fromkeys("".join(each.widest for each in fields) + "b" * ("m" in axes))
         words = ", ".join(f"{spell(axis)} for {noun(axis, job.VOCABULARY)}" for axis in axes)
         meanings.append(f"In {kind}: {words}.")
     return textwrap.fill(

@@ -227,5 +227,9 @@ def report(
     *written: Path | None,
 ) -> None:
     """What a command made of a problem from a file."""
-    about = {"problem": problem.settings(), "from_file": settings_from_file(problem)}
+    about: dict[str, Any] = {
+        "problem": problem.settings(),
+        "from_file": settings_from_file(problem),
+    }
+    about |= {"read_as": problem.read_as, "set_aside": problem.set_aside}
     emit(as_json, record | about, "\n".join([*describe(problem), *lines]), *written)

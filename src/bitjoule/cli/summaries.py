@@ -1,6 +1,7 @@
 """Problems, scores and results in a few lines of text, and as records for JSON."""
 
 import dataclasses
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ from bitjoule.fields import Array
 Described = tuple[dict[str, Any], list[str]]  # a record, and lines that say the same
 
 _MOST_NUMBERS = 8
+_NOTE_WIDTH = 60
 _INDENT = " " * 10
 _SEARCH_LIMITS = ("seconds", "max_boxes", "tol")
 _ENDINGS = {
@@ -46,6 +48,17 @@ def describe(problem: BaseProblem) -> list[str]:
     ]
     if problem.source is not None:
         lines.append(f"From file {', '.join(settings_from_file(problem)) or 'no settings'}")
+    if problem.read_as:
+        lines.append(f"Read      {'; '.join(problem.read_as)}")
+    if problem.set_aside:
+        shown = [
+            textwrap.shorten(each, _NOTE_WIDTH, placeholder="...")
+            for each in problem.set_aside[:_MOST_NUMBERS]
+        ]
+        more = len(problem.set_aside) - len(shown)
+        lines.append(
+            f"Set aside {', '.join(map(repr, shown))}{f' and {more:,} more' if more else ''}"
+        )
     return lines
 
 

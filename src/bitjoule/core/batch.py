@@ -29,6 +29,8 @@ class Batch:
         Path, ...
     ] = ()  # that and any other file that was read, which saving never replaces
     from_file: tuple[str, ...] = ()  # the fields that came from there
+    read_as: tuple[str, ...] = ()  # the units that the file's own words gave
+    set_aside: tuple[str, ...] = ()  # the text, totals and sheets that entered no field
     given: frozenset[str]  # the keywords that the user set, as against defaults
     _spread: frozenset[str]  # the fields in which one number stands for all users
 

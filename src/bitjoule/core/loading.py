@@ -13,7 +13,8 @@ from bitjoule.files.containers import Container
 from bitjoule.files.description import is_none, unquoted
 from bitjoule.files.extras import read_extra, saved_extras
 from bitjoule.files.finding import Files, open_files
-from bitjoule.files.read import offering_to_leave_out, read_contents
+from bitjoule.files.read import Contents, offering_to_leave_out, read_contents
+from bitjoule.files.stored import read_record
 from bitjoule.files.tables.labels import Vocabulary
 from bitjoule.files.variable import Variable
 
@@ -36,17 +37,19 @@ def load_problem(
     extras: Extras,
     sample_axis: str | None,
     vocabulary: Vocabulary,
-    convert: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+    check: Callable[[P], None],
+    convert: Callable[[Contents], Contents] = lambda contents: contents,
     chooses_kind: bool = False,
 ) -> P:
     """`convert` turns the values as they were read into the problem's keywords.
 
+    `check` tests the physics of anyone's numbers; a problem that bitjoule stored opens as it is.
     If the user `chooses_kind`, the file's settings for other kinds are left out, as in `replace`.
     """
     with open_files(path) as files:
         if given.get("constraints") is not None:
             given = {**given, "constraints": _constraints(files.main, given["constraints"])}
-        values, from_file = read_contents(
+        contents = read_contents(
             files,
             kind.FIELDS,
             given,
@@ -54,13 +57,22 @@ def load_problem(
             sample_axis=sample_axis,
             vocabulary=vocabulary,
         )
+        values, from_file = contents.values, contents.from_file
         by_name = [name for name in from_file if given.get(name) is None]
         if chooses_kind:
             for name in set(by_name) - kind.relevant(values).keys():
                 del values[name]
         with offering_to_leave_out([name for name in by_name if name in values], kind.FIELDS):
-            problem = kind(**convert(values))
-        problem = problem._with(from_file=tuple(name for name in from_file if name in values))
+            converted = convert(contents)
+            problem = kind(**converted.values)
+        read_as = {name: text for name, text in converted.read_as.items() if text}
+        problem = problem._with(
+            from_file=tuple(name for name in from_file if name in values),
+            read_as=tuple(f"{name} by {text}" for name, text in read_as.items()),
+            set_aside=tuple(each for each in dict.fromkeys(converted.set_aside) if each),
+        )
+        if converted is not contents or not read_record(files.main, ()):
+            check(problem)
         problem = _with_extras(problem, files, _by_name(extras), sample_axis)
         return problem._with(source=files.paths[0], inputs=files.paths)
 

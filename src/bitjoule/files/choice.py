@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bitjoule.errors import InputError
-from bitjoule.fields import match_axes
+from bitjoule.fields import AXES, match_axes
 from bitjoule.files import declared, layout
-from bitjoule.files.description import PARTS, SAMPLES, as_option, spell
+from bitjoule.files.description import BEYOND_DESCRIPTIONS, PARTS, SAMPLES, as_option, spell
 from bitjoule.files.layout import Placement, Reading, Sizes
 from bitjoule.files.requests import Request, stacking_advice
 
@@ -206,12 +206,13 @@ def _no_fit(requests: Sequence[Request], known: Sizes, sample_axis: str | None) 
     undeclared = declared.advice(each.field for each in requests)
     if not named:
         return InputError(
-            f"{message} They should be {wanted}. Check the order of the axes.{undeclared}"
+            f"{message} They should be {wanted}. Check the order of the axes.{undeclared} "
+            + BEYOND_DESCRIPTIONS
         )
     unfit = [each for each in named if not _best_fits([each], known, sample_axis, None)]
     suspect = (unfit or named)[0]
     example = as_option(suspect.name, f"{suspect.value}[{spell(suspect.field.axes)}]")
-    remedy = stacking_advice(suspect, suspect.selection.first.shape) if unfit else ""
+    remedy = stacking_advice(suspect) if unfit else ""
     remedy = remedy or f" Correct them, or describe the axes as stored, like {example}."
     return InputError(
         f"{message} They should be {wanted or 'single numbers'}, with any sample axis "
@@ -225,7 +226,7 @@ def _check_described(requests: Sequence[Request], known: Sizes) -> None:
     for each in requests:
         found = _fits([each], {each.name: each.placements or []}, {}, None)
         if len(found) == 1 and not each.field.may_be_scalar:
-            lengths = found[0].readings[each.name].lengths
-            axes = SAMPLES + each.field.axes if SAMPLES in lengths else each.field.axes
-            stand_ins[each.name] = np.broadcast_to(0, [lengths.get(axis, 1) for axis in axes])
+            sizes = found[0].sizes
+            axes = SAMPLES * ("samples" in sizes) + each.field.axes
+            stand_ins[each.name] = np.broadcast_to(0, [sizes[AXES[axis][0]] for axis in axes])
     match_axes(stand_ins, {each.name: each.field for each in requests}, known)

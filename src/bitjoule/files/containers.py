@@ -4,7 +4,7 @@ import contextlib
 import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bitjoule.errors import InputError
@@ -25,6 +25,7 @@ class Container:
     path: Path
     members: Mapping[str, Node]
     lone: str | None = None  # the one array of a format that gives it no meaningful name
+    sheets: Mapping[str, list[str]] = field(default_factory=dict)  # the text in each
 
 
 @contextlib.contextmanager
@@ -84,8 +85,8 @@ def open_container(path: Path) -> Iterator[Container]:
 
 
 def _open_tables(path: Path) -> Container:
-    members = sheets.members(path)
-    return Container(path, members, lone=next(iter(members)) if len(members) == 1 else None)
+    members, texts = sheets.members(path)
+    return Container(path, members, next(iter(texts)) if len(texts) == 1 else None, texts)
 
 
 def _open_hdf5(path: Path, stack: contextlib.ExitStack, matlab: bool) -> Container:

@@ -19,6 +19,7 @@ from bitjoule.files.tables.labels import Vocabulary
 
 SAMPLES = "s"
 PARTS = "c"  # the axis of the real and the imaginary part
+STATIONS = "b"  # where a variable has it, m counts the antennas of one station
 OTHERS = "."  # written "...": all other axes of an extra
 
 # Letter case means nothing in a description, so some axes are written with another letter.
@@ -28,12 +29,17 @@ _BLOCK_NOUNS = {"g": "the rows of a block", "G": "its columns"}
 Slot = str | int  # the letters of the axes that a stored axis holds, or the one place to take
 Step = str | tuple[Slot, ...]  # to a struct's member, or into a cell
 
+BEYOND_DESCRIPTIONS = (
+    "For a layout that no description reaches, such as a variable for each user or an axis of "
+    "paths to add up, build the problem in Python, from bitjoule.read_variables."
+)
+
 _MAX_LENGTH = 2000
 _FLAGS = re.IGNORECASE | re.DOTALL
 _CALL = re.compile(r"(conj|complex)\s*\((.*)\)", _FLAGS)
 _BRACKETS = re.compile(r"(.*)\[([^\[\]]*)\]", _FLAGS)
 _FILE = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, SUFFIXES))}))\s*:(.*)", _FLAGS)
-_NAME = r"[^\[\](){}]+"
+_NAME = r"[^\[\]{}]+"
 _PATH = re.compile(rf"{_NAME}(?:\{{[^{{}}]*\}}\s*(?:[./]{_NAME})?)*")
 _STEP = re.compile(rf"\{{([^{{}}]*)\}}|({_NAME})")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
@@ -69,13 +75,17 @@ class Description:
             raise InputError(
                 f'Cannot read "{text}" as {name}. Give the variable with its axes in their stored '
                 f'order, like "NAME[{axes}]" or "conj(NAME)[{axes}]", and the index of a cell or '
-                f"an array of structs in braces: {meaning}."
+                f"an array of structs in braces: {meaning}. {BEYOND_DESCRIPTIONS}"
             ) from None
         description = description._renamed(_synonyms(field))
         allowed = {*field.axes, PARTS} if len(description.sources) == 1 else set(field.axes)
         if field.per_sample:
             allowed.add(SAMPLES)
+        if "m" in field.axes:
+            allowed.add(STATIONS)
         axes = description.axes
+        if len(vector := field.axes.removeprefix("h")) == 1 and axes.count(vector) == 2:
+            axes = axes.replace(vector, "", 1)  # the diagonal of a matrix
         for axis in set(axes) & set(field.widest) - allowed:
             raise InputError(
                 f'"{text}" has an axis of {AXES[axis][0]}, but the problem has none. Declare '
@@ -83,7 +93,8 @@ class Description:
             )
         if len(set(axes)) < len(axes) or not set(axes) <= allowed:
             raise InputError(
-                f'"{text}" has axes that {name} cannot have. Use each at most once: {meaning}.'
+                f'"{text}" has axes that {name} cannot have. Use each at most once: {meaning}. '
+                + BEYOND_DESCRIPTIONS
             )
         return description
 
@@ -175,7 +186,7 @@ def noun(axis: str, vocabulary: Vocabulary) -> str:
 
 
 def legend(field: Field, vocabulary: Vocabulary) -> str:
-    axes = field.axes + SAMPLES if field.per_sample else field.axes
+    axes = field.axes + STATIONS * ("m" in field.axes) + SAMPLES * field.per_sample
     return (
         ", ".join(f"{spell(axis)} for {noun(axis, vocabulary)}" for axis in axes)
         or "it has no axes"

@@ -10,8 +10,15 @@ from bitjoule.errors import InputError
 from bitjoule.fields import Field
 from bitjoule.files import catalogue
 from bitjoule.files.containers import Container, open_container
-from bitjoule.files.description import Description, Source, as_option, flag, letters, spell
-from bitjoule.files.formats.sheets import Sheet
+from bitjoule.files.description import (
+    BEYOND_DESCRIPTIONS,
+    Description,
+    Source,
+    as_option,
+    flag,
+    letters,
+    spell,
+)
 from bitjoule.files.selection import (
     NoSuchVariableError,
     Selection,
@@ -59,13 +66,17 @@ class Files:
     def _select(self, name: str, source: Source) -> Selection:
         container = self.container(source.file)
         steps = source.steps
-        if _lone_sheet(container) and str(steps[0]).lower() in (name, "table"):
-            steps = (str(container.lone), *steps[1:])
+        sheet, dot, columns = str(steps[0]).partition(".")
+        if _lone_sheet(container) and sheet.lower() in (name, "table"):
+            steps = (f"{container.lone}{dot}{columns}", *steps[1:])
         try:
             return select(container, steps)
         except NoSuchVariableError as error:
             held = catalogue.listing(catalogue.entries(container))
-            raise InputError(f"{error} Name one of: {held}.") from None
+            raise InputError(
+                f"{error} Name one of: {held}, with any index of a cell in braces. "
+                + BEYOND_DESCRIPTIONS
+            ) from None
 
 
 @contextlib.contextmanager
@@ -80,7 +91,7 @@ def beside(path: Path, file: str) -> Path:
 
 
 def _lone_sheet(container: Container) -> bool:
-    return container.lone is not None and isinstance(container.members[container.lone], Sheet)
+    return len(container.sheets) == 1
 
 
 def _is_blocks(description: Description, container: Container) -> bool:
@@ -98,7 +109,7 @@ def named(
 ) -> dict[str, Selection]:
     """The variables named like fields that are not given, also in the struct with the arrays."""
     used = [part for parts in described.values() for part in parts if part.path == container.path]
-    paths = _among(container.members, fields, ())
+    paths = _among(container.members, fields.keys() - described.keys(), ())
     if described:
         for home, members in _homes(container, used).items():
             paths = _among(members, fields, home) | paths
@@ -216,5 +227,6 @@ def lone_array(
         f"{container.path} has no variable named {' or '.join(needed)}. "
         f"It holds: {catalogue.listing(entries)}. Say which is which, with the axes in their "
         f"stored order and s for samples, like {examples} (the same strings work in load). "
-        f'For the descriptions that fit, run: bitjoule inspect "{container.path}"'
+        f'For the descriptions that fit, run: bitjoule inspect "{container.path}". '
+        + BEYOND_DESCRIPTIONS
     )

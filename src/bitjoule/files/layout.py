@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bitjoule.errors import InputError
 from bitjoule.fields import AXES, Array, Field
-from bitjoule.files.description import PARTS, SAMPLES, Slot, letters
+from bitjoule.files.description import PARTS, SAMPLES, STATIONS, Slot, letters, spell
+
+_STRAY = 1e-6  # the share of a diagonal matrix that a solver may leave off its diagonal
 
 Shape = tuple[int, ...]
 Sizes = dict[str, int]  # by the noun of the axis
@@ -47,17 +50,36 @@ class Reading(NamedTuple):
         """The array with the field's axes, samples first. An axis left out has length 1."""
         slots, shape = self.placement[:2]
         index = tuple(slice(None) if isinstance(slot, str) else slot for slot in slots)
-        array = np.asarray(array.reshape(shape)[index]).reshape(tuple(self.lengths.values()))
+        lengths = [self.lengths[axis] for axis in letters(slots)]
+        array = np.asarray(array.reshape(shape)[index]).reshape(lengths)
         axes = "".join(self.lengths)
+        if len(axes) < array.ndim:
+            array = _diagonal(array, letters(slots), axes)
         if PARTS in axes:
             array = to_complex(*np.moveaxis(array, axes.index(PARTS), 0))
             axes = axes.replace(PARTS, "")
         if field.may_be_scalar and not axes:
             return array
         wanted = SAMPLES + field.axes if SAMPLES in axes else field.axes
+        joins = STATIONS in axes and STATIONS not in wanted
+        wanted = wanted.replace("m", STATIONS + "m") if joins else wanted
         missing = "".join(axis for axis in wanted if axis not in axes)
         array = array.reshape(array.shape + (1,) * len(missing))
-        return array.transpose([(axes + missing).index(axis) for axis in wanted])
+        array = array.transpose([(axes + missing).index(axis) for axis in wanted])
+        if not joins:
+            return array
+        place = wanted.index(STATIONS)
+        return array.reshape(*array.shape[:place], -1, *array.shape[place + 2 :])
+
+
+def _diagonal(array: Array, stored: str, axes: str) -> Array:
+    diagonal: Array = np.einsum(f"{stored}->{axes}", array)
+    if np.abs(diagonal).sum() < (1 - _STRAY) * np.abs(array).sum():
+        raise InputError(
+            f"The axes [{spell(stored)}] stand for a diagonal matrix, but this one has entries off "
+            "its diagonal. Check the variable; a beyond-diagonal surface's blocks are [g,i,j]."
+        )
+    return diagonal
 
 
 def to_complex(real: Array, imaginary: Array) -> Array:
@@ -151,8 +173,13 @@ def readings(placement: Placement, field: Field, sizes: Sizes) -> Iterator[tuple
     left_out = (
         [] if field.may_be_scalar else [(each, 1) for each in field.axes if each not in named]
     )
-    for lengths, found in _lengths([*groups, *left_out], sizes, placement.broadcasts):
-        yield Reading(placement, {axis: lengths[axis] for axis in named}), found
+    joins = STATIONS in named and STATIONS not in field.axes
+    known = {noun: size for noun, size in sizes.items() if not (joins and noun == "antennas")}
+    for lengths, found in _lengths([*groups, *left_out], known, placement.broadcasts):
+        if joins:
+            found = found | {"antennas": lengths[STATIONS] * lengths.get("m", 1)}
+        if sizes.items() <= found.items():
+            yield Reading(placement, {axis: lengths[axis] for axis in named}), found
 
 
 def _lengths(

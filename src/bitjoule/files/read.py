@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import AXES, Field, as_numbers
-from bitjoule.files import declared, finding, requests
+from bitjoule.files import catalogue, declared, finding, requests
 from bitjoule.files.choice import Stored, choose
 from bitjoule.files.containers import Container
-from bitjoule.files.description import SAMPLES, Description, flag, is_description, is_none
+from bitjoule.files.description import SAMPLES, STATIONS, Description, flag, is_description, is_none
 from bitjoule.files.layout import Reading, Sizes
 from bitjoule.files.stored import read_record
-from bitjoule.files.tables.labels import Vocabulary
+from bitjoule.files.tables.labels import Vocabulary, is_square
+from bitjoule.files.tables.wording import Wording, in_own_unit, stating
 
 _Chosen = list[tuple[requests.Request, Reading]]
 
@@ -22,29 +23,17 @@ _Chosen = list[tuple[requests.Request, Reading]]
 class Contents(NamedTuple):
     values: dict[str, Any]
     from_file: tuple[str, ...]  # the fields that a file filled
+    wording: dict[str, Wording]  # of their variables
+    read_as: dict[str, str]  # by field, the text whose unit was honoured
+    set_aside: list[str]  # the text, totals and sheets that entered no field
 
 
 def read_fields(
-    path: str | os.PathLike[str],
-    fields: Mapping[str, Field],
-    given: Mapping[str, Any],
-    *,
-    needed: Sequence[str],
-    sample_axis: str | None = None,
-    known: Mapping[str, int] | None = None,
-    vocabulary: Vocabulary | None = None,
+    path: str | os.PathLike[str], fields: Mapping[str, Field], given: Mapping[str, Any], **how: Any
 ) -> dict[str, Any]:
     """The values of `read_contents`, from a path."""
     with finding.open_files(path) as files:
-        return read_contents(
-            files,
-            fields,
-            given,
-            needed=needed,
-            sample_axis=sample_axis,
-            known=known,
-            vocabulary=vocabulary,
-        ).values
+        return read_contents(files, fields, given, **how).values
 
 
 def read_contents(
@@ -68,7 +57,11 @@ def read_contents(
         raise unknown("sample axis", sample_axis, ("first", "last"))
     reader = _Reader(files, fields, given, needed, sample_axis, vocabulary or {})
     with offering_to_leave_out(reader.named, fields):
-        return reader.contents(dict(known or {}))
+        contents = reader.contents(dict(known or {}))
+    _check_stated(
+        files.main, {n: fields[n] for n in fields.keys() - contents.values.keys() - reader.left_out}
+    )
+    return contents
 
 
 class _Reader:
@@ -83,6 +76,7 @@ class _Reader:
         sample_axis: str | None,
         vocabulary: Vocabulary,
     ) -> None:
+        self.container = files.main
         self.fields = fields
         self.sample_axis = sample_axis
         self.vocabulary = vocabulary
@@ -91,6 +85,7 @@ class _Reader:
             name: given[name] for name in given if given[name] is not None and name not in left_out
         }
         left_out |= {name for name, field in fields.items() if field.needs in left_out}
+        self.left_out = left_out
         widest = declared.widened(fields, fields)
         descriptions = {
             name: Description.parse(value, name, widest[name], vocabulary)
@@ -117,9 +112,32 @@ class _Reader:
         fields = declared.widened(self.fields, {*self.lettered, *sizes})
         chosen = self._choose([name for name in unread if name not in read], fields, known | sizes)
         self._check_meant(chosen, sizes)
-        read |= {request.name: request.read(reading) for request, reading in chosen}
+        wording = {request.name: request.wording(reading) for request, reading in chosen}
+        read_as = {}
+        for request, reading in chosen:
+            name, field = request.name, request.field
+            read[name] = request.read(reading)
+            if not is_square(field.axes):  # gains have forms of their own
+                read[name], read_as[name] = in_own_unit(name, field, read[name], wording[name])
         values = declared.sizes_of_arrays(self.lettered, read, fields) | self.own | read
-        return Contents(values, tuple(name for name in fields if name in read))
+        for _, reading in chosen:
+            if STATIONS in reading.lengths and "station_power" in values:
+                values.setdefault("stations", reading.lengths[STATIONS])
+        from_file = tuple(name for name in fields if name in read)
+        return Contents(values, from_file, wording, read_as, self._set_aside(chosen))
+
+    def _set_aside(self, chosen: _Chosen) -> list[str]:
+        used = {part.name for request, _ in chosen for part in request.parts}
+        found = []
+        for sheet in sorted(self.container.sheets.keys() - used):
+            kinds = [name for name in self.container.members if name.startswith(f"{sheet}.")]
+            is_split = not used.isdisjoint(kinds)
+            found += (
+                [each for each in kinds if each not in used] if is_split else [f"sheet {sheet}"]
+            )
+        for table in filter(None, (request.table for request, _ in chosen)):
+            found += [*table.notes, *table.totals, *(each.heading for each in table.indices)]
+        return found
 
     def _choose(self, names: Iterable[str], fields: Mapping[str, Field], sizes: Sizes) -> _Chosen:
         wanted = [
@@ -148,6 +166,20 @@ class _Reader:
             raise InputError(
                 f"The shapes fit both with an axis of {name} and without. "
                 f"To have one, say {flag(name)} {sizes[name]}."
+            )
+
+
+def _check_stated(container: Container, unset: Mapping[str, Field]) -> None:
+    """A default must not stand in for a setting that a sheet states where no variable is named."""
+    texts = [text for sheet, inside in container.sheets.items() for text in (sheet, *inside)]
+    for name, field in sorted(unset.items()):
+        # Without a bandwidth, results are per hertz, and right.
+        is_setting = field.may_be_scalar and not field.whole and field.unit != "Hz"
+        if texts and is_setting and (text := stating(name, field, texts)):
+            raise InputError(
+                f"In {container.path}, {text!r} seems to give {name}, which is not read from "
+                f"there. Give {flag(name)} yourself: a value, none, or a description of one of "
+                f"{catalogue.listing(catalogue.entries(container))}."
             )
 
 

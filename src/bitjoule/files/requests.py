@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bitjoule.errors import InputError
-from bitjoule.fields import AXES, Array, Field, check_size, seal
+from bitjoule.fields import Array, Field, check_size, seal
 from bitjoule.files import declared, layout
 from bitjoule.files.description import (
+    BEYOND_DESCRIPTIONS,
     PARTS,
     SAMPLES,
     Description,
@@ -24,8 +25,9 @@ from bitjoule.files.formats.sheets import Sheet
 from bitjoule.files.layout import Placement, Reading
 from bitjoule.files.selection import Selection
 from bitjoule.files.tables import labels
-from bitjoule.files.tables.labels import Vocabulary
-from bitjoule.files.tables.table import Table
+from bitjoule.files.tables.labels import Vocabulary, is_square
+from bitjoule.files.tables.table import Index, Table
+from bitjoule.files.tables.wording import IMAGINARY, REAL, Wording, words
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +38,18 @@ class Request:
     value: str  # as a description spells it before the brackets
     placements: Sequence[Placement] | None = None  # None where only the name is known
     conjugate: bool = False
+    vocabulary: Vocabulary = dataclasses.field(default_factory=dict)
+
+    @property
+    def table(self) -> Table | None:
+        return self.selection.first.table if isinstance(self.selection.first, Sheet) else None
 
     @property
     def selection(self) -> Selection:
         return self.parts[0]
+
+    def option(self, slots: Sequence[Slot]) -> str:
+        return as_option(self.name, f"{self.value}[{spell(slots)}]")
 
     def summary(self) -> str:
         return f"{self.value} {self.selection.shape_text()}"
@@ -76,7 +86,34 @@ class Request:
     def read(self, reading: Reading) -> Array:
         lengths = {axis: length for axis, length in reading.lengths.items() if axis != PARTS}
         check_size(f"The variable {self.value}", tuple(lengths.values()), "".join(lengths))
-        return self.arranged(reading)
+        parts = [self._as_labelled(part, reading) for part in self.parts]
+        return dataclasses.replace(self, parts=parts).arranged(reading)
+
+    def _as_labelled(self, part: Selection, reading: Reading) -> Selection:
+        if not isinstance(part.first, Sheet):
+            return part
+        table = part.first.table
+        down, across = (letters([slot]) for slot in reading.placement.slots)
+        if across:
+            _check_columns(self, table, reading.placement.slots)
+        if down and across:
+            table = labels.fitted(table, down, across, self.vocabulary)
+        if down:
+            lengths = {axis: reading.lengths[axis] for axis in down}
+            labels.check_indices(table, lengths, self.vocabulary)
+        _check_labelled_parts(self, table, reading)
+        return dataclasses.replace(part, variables=[Sheet.of(table)])
+
+    def wording(self, reading: Reading) -> Wording:
+        name = self.selection.name.rpartition(".")[2]
+        if (table := self.table) is None:
+            return Wording([name], [])
+        row, column = reading.placement.slots
+        if isinstance(row, int):
+            indices = [Index(heading, [cells[row]]) for heading, cells in table.indices]
+            table = dataclasses.replace(table, indices=indices)
+        table = table.with_columns([column]) if isinstance(column, int) else table
+        return Wording([*self.selection.name.split(".")[:1], *table.labels()], table.notes, True)
 
     def arranged(self, reading: Reading) -> Array:
         arrays = [reading.arrange(part.read(), self.field) for part in self.parts]
@@ -89,16 +126,11 @@ class Request:
 
 def by_name(name: str, field: Field, selection: Selection, vocabulary: Vocabulary) -> Request:
     _check_batch(name, field, selection)
-    request = Request(name, field, [selection], selection.name)
-    if not (isinstance(selection.first, Sheet) and is_square(field.axes)):
+    request = Request(name, field, [selection], selection.name, vocabulary=vocabulary)
+    if request.table is None or not is_square(field.axes):
         return request
-    table = labels.paired(labels.without_numbering(selection.first.table), vocabulary)
-    _check_one_matrix(request, table, vocabulary)
-    axes = _order_by_labels(request, table, vocabulary)
-    placement = Placement(tuple(axes), table.numbers.shape)
-    return dataclasses.replace(
-        request, parts=[_with_table(selection, table)], placements=[placement]
-    )
+    placement = Placement(tuple(_matrix_order(request, request.table)), selection.first.shape)
+    return dataclasses.replace(request, placements=[placement])
 
 
 def as_described(
@@ -109,8 +141,12 @@ def as_described(
     vocabulary: Vocabulary,
 ) -> Request:
     check_parts(description, parts)
-    parts = [_as_described_table(description, part, vocabulary) for part in parts]
     selection = parts[0]
+    request = Request(
+        name, field, parts, description.value, None, description.conjugate, vocabulary
+    )
+    if request.table and all(isinstance(slot, str) for slot in description.slots):
+        _check_columns(request, request.table, description.slots)
     _check_batch(name, field, selection)
     slots = _slots_within_cells(name, field, description, selection)
     matlab = selection.first.matlab
@@ -128,11 +164,11 @@ def as_described(
             f'"{description}" names {len(slots)} axes, but {what} has shape '
             f"{selection.first.shape}. Name every axis ({legend(field, vocabulary)}, c for real "
             "and imaginary parts), or give the number of the slice to take."
-            + declared.advice([field])
+            f"{declared.advice([field])} {BEYOND_DESCRIPTIONS}"
         )
     if not any(next(layout.readings(each, field, {}), None) for each in placements):
         raise _misfit(description, placements[0], field)
-    return Request(name, field, parts, description.value, placements, description.conjugate)
+    return dataclasses.replace(request, placements=placements)
 
 
 def _check_batch(name: str, field: Field, selection: Selection) -> None:
@@ -203,36 +239,6 @@ def _misfit(description: Description, placement: Placement, field: Field) -> Inp
     )
 
 
-def is_square(axes: str) -> bool:
-    return len(axes) == 2 and PARTS not in axes and AXES[axes[0]][0] == AXES[axes[1]][0]
-
-
-def _with_table(selection: Selection, table: Table) -> Selection:
-    return dataclasses.replace(selection, variables=[Sheet.of(table)])
-
-
-def _as_described_table(
-    description: Description, selection: Selection, vocabulary: Vocabulary
-) -> Selection:
-    """A description settles what labels leave open, but may not contradict them."""
-    if not isinstance(selection.first, Sheet):
-        return selection
-    table = selection.first.table
-    axes = "".join(slot[-1] for slot in description.slots if isinstance(slot, str))
-    if not is_square(axes):
-        labels.check_no_numbering(table)
-        across = letters(description.slots[-1:])
-        if is_square(across):
-            table = labels.unscrambled(table, across, vocabulary)
-        return _with_table(selection, table)
-    if labels.labelled_orders(table, axes, vocabulary) == {axes[::-1]}:
-        raise InputError(
-            f"{table.place}: the labels say that rows are {vocabulary[axes[1]].noun}, but "
-            f'"{description}" says {vocabulary[axes[0]].noun}. Correct one of them.'
-        )
-    return _with_table(selection, labels.paired(labels.without_numbering(table), vocabulary))
-
-
 def stacked_slots(axes: str, shape: tuple[int, ...]) -> list[tuple[str, tuple[str, str]]]:
     """The ways in which a table holds several square matrices, each in words and as slots."""
     rows, columns = shape
@@ -243,71 +249,99 @@ def stacked_slots(axes: str, shape: tuple[int, ...]) -> list[tuple[str, tuple[st
             for order, how in orders.items() if length > 1 else [(axes, "of one number")]:
                 slots = (SAMPLES, order) if line == "row" else (order, SAMPLES)
                 found.append((f"a matrix in each {line}, {how}", slots))
-    if rows > columns > 1 and rows % columns == 0:
-        found.append(("square blocks one below the other", (SAMPLES + axes[0], axes[1])))
-    if columns > rows > 1 and columns % rows == 0:
-        found.append(("square blocks side by side", (axes[0], SAMPLES + axes[1])))
+    for (down, across), how in ((axes, ""), (axes[::-1], ", each transposed")):
+        if rows > columns > 1 and rows % columns == 0:
+            found.append((f"square blocks one below the other{how}", (SAMPLES + down, across)))
+        if columns > rows > 1 and columns % rows == 0:
+            found.append((f"square blocks side by side{how}", (down, SAMPLES + across)))
     return found
 
 
-def stacking_advice(request: Request, shape: tuple[int, ...]) -> str:
-    """Sentences that offer each way to read a table as several square matrices."""
+def stacking_advice(request: Request) -> str:
+    """Sentences that offer each way to read an array as several square matrices."""
+    shape = request.selection.first.shape
     if len(shape) != 2 or not (is_square(request.field.axes) and request.field.per_sample):
         return ""
+    return _offers(request, stacked_slots(request.field.axes, shape))
+
+
+def _offers(request: Request, ways: list[tuple[str, tuple[str, str]]]) -> str:
+    """Only those that the labels allow."""
     return "".join(
-        f" For {words}, say {as_option(request.name, f'{request.value}[{spell(slots)}]')}."
-        for words, slots in stacked_slots(request.field.axes, shape)
+        f" For {words}, say {request.option(slots)}."
+        for words, slots in ways
+        if not request.table or labels.allows(request.table, *slots, request.vocabulary)
     )
 
 
-def _check_one_matrix(request: Request, table: Table, vocabulary: Vocabulary) -> None:
+def _matrix_order(request: Request, table: Table) -> str:
+    """The axes of a table that has no description, and so must be one square matrix."""
     rows, columns = table.numbers.shape
     path = request.selection.path
+    vocabulary = request.vocabulary
     if labels.lists_entries(table, vocabulary):
         raise InputError(
-            f"{path} has a column for each axis, so it lists one entry in each row. "
-            f"Arrange {request.name} as a square table, as a pivot table does."
+            f"{path} has a column for each axis, so it lists one entry in each row. Arrange "
+            f"{request.name} as a square table, as a pivot table does. {BEYOND_DESCRIPTIONS}"
         )
+    _check_columns(request, table, ())
     if rows != columns:
-        remedy = "Check for a missing or an extra row or column."
-        if table.first_row_counts and rows == columns + 1 > 2:
-            remedy = "If the first row only numbers the columns, delete it."
-        elif table.first_column_counts and columns == rows + 1 > 2:
-            remedy = "If the first column only numbers the rows, delete it."
+        suspect = f"whether {table.numbering} is only labels" if table.numbering else "for"
         raise InputError(
             f"{path} has {rows} rows and {columns} columns of numbers, but one matrix of "
-            f"{request.name} is square. {remedy}{stacking_advice(request, table.numbers.shape)}"
+            f"{request.name} is square. Check {suspect} a missing or an extra row or column."
+            f"{stacking_advice(request)} {BEYOND_DESCRIPTIONS}"
         )
-    if labels.looks_flattened(table):
-        whole = as_option(request.name, f"{request.value}[{spell(request.field.axes)}]")
+    labels.check_indices(table, {request.field.axes[0]: rows}, vocabulary)
+    order, doubt = labels.matrix_order(table, request.field.axes, vocabulary)
+    if doubt:
+        ways = [(f"{vocabulary[a].noun} in the rows", (a, b)) for a, b in (order, order[::-1])]
+        offers = _offers(request, ways) or stacking_advice(request)
         raise InputError(
-            f"{path} is ambiguous: it is square, but its columns are labelled with pairs. "
-            f"For one matrix, say {whole}." + stacking_advice(request, table.numbers.shape)
+            f"{path} is ambiguous: {doubt}. Correct the labels, or describe it.{offers}"
         )
-    if labels.ends_with_totals(table):
-        whole = as_option(request.name, f"{request.value}[{spell(request.field.axes)}]")
-        raise InputError(
-            f"In {path}, the last row and column are the totals of the others. "
-            f"Delete them, or label them Total. If they are data, say {whole}."
-        )
+    return order
 
 
-def _order_by_labels(request: Request, table: Table, vocabulary: Vocabulary) -> str:
-    """The field's own order, unless the labels clearly say the opposite."""
-    axes = request.field.axes
-    orders = labels.labelled_orders(table, axes, vocabulary)
-    if labels.are_out_of_step(table, vocabulary):
-        doubt = "the labels put rows and columns in different orders, and do not pair them"
-    elif len(orders) > 1:
-        doubt = "the labels of the rows and of the columns name the same side"
-    elif not orders and labels.corner_axis(table, vocabulary) == axes[1]:
-        doubt = f"the label {table.corner!r} suggests that rows are {vocabulary[axes[1]].noun}"
-    else:
-        return orders.pop() if orders else axes
-    offers = " or ".join(
-        as_option(request.name, f"{request.value}[{spell(order)}]") for order in (axes, axes[::-1])
+def _check_columns(request: Request, table: Table, slots: Sequence[Slot]) -> None:
+    """Columns that hold different things are no axis."""
+    kinds = labels.further_columns(table)
+    if not kinds:
+        return
+    listed = ", ".join(
+        repr(table.column_labels[first]) + (f" and {len(others)} like it" if others else "")
+        for first, *others in kinds.values()
     )
+    widest = max(kinds, key=lambda kind: len(kinds[kind]))
+    alone = table.with_columns(kinds[widest])
+    narrowed = dataclasses.replace(
+        request,
+        parts=[dataclasses.replace(request.selection, variables=[Sheet.of(alone)])],
+        value=f"{request.value}.{'_'.join(words(widest))}",
+    )
+    rows, columns = alone.numbers.shape
+    offers = stacking_advice(narrowed) if columns > 1 else ""
+    if columns > 1 and (slots or rows == columns):
+        offers = f" For the {widest} columns, say {narrowed.option(slots or request.field.axes)}."
     raise InputError(
-        f"In {request.selection.path}, {doubt}. Correct the labels, or take the table as it "
-        f"stands with {offers}: {legend(request.field, vocabulary)}."
+        f"{table.place}: the columns hold different things: {listed}. Each kind is a variable of "
+        f"its own, which bitjoule inspect lists.{offers} {BEYOND_DESCRIPTIONS}"
     )
+
+
+def _check_labelled_parts(request: Request, table: Table, reading: Reading) -> None:
+    """Where labels mark real and imaginary parts, the reading must take them as such."""
+    for names, place in ((table.column_labels, 1), (table.row_labels, 0)):
+        marks = [set(words(name)) for name in names] if reading.placement.slots[place] else []
+        is_imaginary = np.array([not IMAGINARY.isdisjoint(each) for each in marks])
+        if isinstance(reading.placement.slots[place], int) or not is_imaginary.any():
+            continue
+        marked = np.broadcast_to(np.expand_dims(is_imaginary, 1 - place), table.numbers.shape)
+        has_both = any(REAL & each for each in marks)
+        if has_both and (reading.arrange(marked * 1.0, request.field) != 1j).any():
+            raise InputError(
+                f"{table.place}: the labels {', '.join(map(repr, names[:3]))}, ... mark real and "
+                "imaginary parts, which the description does not pair that way. Its axis c has "
+                "the real part first: (m c) if the parts take turns, and (c m) if they are two "
+                f"blocks. {BEYOND_DESCRIPTIONS}"
+            )

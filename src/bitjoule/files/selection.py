@@ -66,14 +66,17 @@ class Selection:
 
 
 def plain(name: str) -> str:
-    """A name without regard to letter case, or to whether dots or slashes join its parts."""
-    return name.strip("/").replace("/", ".").lower()
+    """A name without regard to letter case, a unit in brackets, or dots in place of slashes."""
+    return re.sub(r" *\(.*\)$", "", name).strip("/").replace("/", ".").lower()
 
 
 def find_member(members: Mapping[str, Node], name: str) -> str | None:
     if name in members:
         return name
-    found = [key for key in members if plain(key) == plain(name)]
+    if "(" in name:  # then the unit is part of what was asked for
+        found = [key for key in members if key.lower() == name.lower()]
+    else:
+        found = [key for key in members if plain(key) == plain(name)]
     if len(found) > 1:
         raise InputError(
             f"{name} could be {' or '.join(found[:4])}. Name one exactly, with its axes."

@@ -9,16 +9,18 @@ from bitjoule.files import layout
 from bitjoule.files.catalogue import EVERY, Entry
 from bitjoule.files.declared import optional_axes
 from bitjoule.files.description import PARTS, SAMPLES, Slot, Step, letters, spell, spell_path
-from bitjoule.files.requests import is_square, stacked_slots
+from bitjoule.files.formats.sheets import Sheet
+from bitjoule.files.requests import stacked_slots
+from bitjoule.files.tables.labels import Vocabulary, allows, is_square
 
 
-def suggest(entry: Entry, field: Field) -> list[str]:
+def suggest(entry: Entry, field: Field, vocabulary: Vocabulary) -> list[str]:
     """Descriptions of the entry as this field, also with the axes that it may declare.
 
     Samples are taken to lie first, last or along a cell, as they nearly always do. Descriptions
     that keep the field's own order and take no slice come first.
     """
-    if entry.flaw or re.search(r"[\[\](){}]", "".join(entry.members)):
+    if entry.flaw or re.search(r"[\[\]{}]", "".join(entry.members)):
         return []
     optional = optional_axes(field)
     found = [
@@ -28,6 +30,10 @@ def suggest(entry: Entry, field: Field) -> list[str]:
         for slots in _slots(entry, field.widened("".join(added)))
         if set(added) <= set(slots)
     ]
+    if isinstance(sheet := entry.variables[0], Sheet) and 1 not in sheet.shape:
+        found = [
+            each for each in found if allows(sheet.table, *map(str, each), vocabulary=vocabulary)
+        ]
 
     def rank(slots: tuple[Slot, ...]) -> tuple[bool, bool]:
         own = [axis for axis in letters(slots) if axis in field.widest]

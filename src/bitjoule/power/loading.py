@@ -1,5 +1,6 @@
 """Power problems and answers from users' files."""
 
+import functools
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,27 +8,24 @@ from typing import Any
 
 import numpy as np
 
+from bitjoule.core import physics
 from bitjoule.core.answers import saved_result, variables_of
 from bitjoule.core.loading import Extras, load_problem
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, Field, seal
 from bitjoule.files.description import is_description
-from bitjoule.files.read import read_fields
+from bitjoule.files.read import Contents, read_fields
 from bitjoule.files.tables.labels import AxisWords
+from bitjoule.files.tables.wording import Wording
+from bitjoule.power import gain_forms
 from bitjoule.power.problem import Problem
 
 VOCABULARY = {
     "r": AxisWords("receivers", "rx|rcv|recv|receivers?|to|destinations?|victims?"),
     "t": AxisWords("transmitters", "tx|xmit|transmitters?|senders?|from|sources?|interferers?"),
 }
-FLAGS = {  # of `load`, with their help
-    "db": "The gains are in dB.",
-    "amplitudes": "The gains are amplitudes.",
-    "losses": "The file holds path losses, not gains.",
-}
+FLAGS = gain_forms.FLAGS
 ANSWER_FIELDS = Problem.VARIABLES
-
-_IMPLAUSIBLE_SNR_DB = 200
 
 
 def load(
@@ -49,7 +47,8 @@ def load(
 
     A table holds one matrix of gains, with a row for each receiver. The gains are powers,
     unless they are in `db` or are `amplitudes`, which may be complex. With `losses`, the file
-    holds path losses: the reciprocals of the gains, or in dB their negatives.
+    holds path losses: the reciprocals of the gains, or in dB their negatives. A title or a name
+    that says so plainly, like "Path loss (dB)", needs no option.
     """
     if db and amplitudes:
         raise InputError(
@@ -60,46 +59,45 @@ def load(
     if is_own and fields.get("min_rate_unit") is None:
         fields["min_rate_unit"] = "none"  # the file's is that of the file's floors
 
-    def convert(values: dict[str, Any]) -> dict[str, Any]:
-        stored = np.asarray(values["gains"])
-        if stored.dtype.kind in "biufc" and (db or amplitudes or losses):
-            return values | {"gains": seal(_power_gains(stored, db, amplitudes, losses))}
-        return values
+    flags = {flag for flag, is_set in zip(FLAGS, (db, amplitudes, losses), strict=True) if is_set}
 
-    problem = load_problem(Problem, path, fields, extras, sample_axis, VOCABULARY, convert)
-    if db:
-        _check_plausible(problem, losses)
-    return problem
-
-
-def _power_gains(stored: Array, db: bool, amplitudes: bool, losses: bool) -> Array:
-    numbers = stored.astype(np.result_type(stored, float))
-    with np.errstate(over="ignore"):
-        if db:
-            return np.asarray(10 ** (numbers / (-10 if losses else 10)))
-        powers = np.abs(numbers) ** 2 if amplitudes else numbers
-        if losses and (powers.real <= 0).any():
-            raise InputError(
-                "A path loss is 0 or negative. Give inf for a path that is blocked, and for "
-                "losses in dB add --db (db=True in load)."
-            )
-        return np.asarray(1 / powers if losses else powers)
-
-
-def _check_plausible(problem: Problem, losses: bool) -> None:
-    """Decibels with the wrong sign give valid gains, but an SNR that no radio has."""
-    received = (problem.gains * problem.p_max[..., None, :]).max(-1)
-    snr = float((received / problem.noise).max())
-    if snr <= 10 ** (_IMPLAUSIBLE_SNR_DB / 10):
-        return
-    if losses:
-        remedy = "If they are gains and not losses, leave out --losses."
-    else:
+    def check(problem: Problem) -> None:
         remedy = "If they are path losses, add --losses (losses=True in load)."
-    raise InputError(
-        f"These decibels give an SNR of {10 * np.log10(snr):.0f} dB, which no radio link has. "
-        f"{remedy} If they are divided by the noise already, leave out the noise."
+        if losses:
+            remedy = "If they are gains and not losses, leave out --losses."
+        physics.check_snr(_highest_snr(problem), remedy)
+
+    convert = functools.partial(_with_power_gains, flags=flags)
+    return load_problem(Problem, path, fields, extras, sample_axis, VOCABULARY, check, convert)
+
+
+def _with_power_gains(contents: Contents, flags: set[str]) -> Contents:
+    stored = np.asarray(contents.values["gains"])
+    if stored.dtype.kind not in "biufc":
+        return contents
+    labels, notes, is_table = contents.wording.get("gains", Wording([], []))
+    forms, stated = gain_forms.stated_forms(labels + notes, stored, flags)
+    if not forms:
+        return contents
+    if is_table and "amplitudes" in forms and "db" not in forms:
+        physics.check_amplitudes(stored)
+    sources = dict.fromkeys(stated[form] for form in gain_forms.FLAGS if form in stated)
+    options = " ".join(f"--{form}" for form in gain_forms.FLAGS if form in stated)
+    return contents._replace(
+        values=contents.values | {"gains": seal(gain_forms.power_gains(stored, forms))},
+        read_as=contents.read_as
+        | {"gains": f"{' and '.join(map(repr, sources))}, as {options}" if sources else ""},
+        set_aside=[each for each in contents.set_aside if each not in sources],
     )
+
+
+def _highest_snr(problem: Problem) -> float:
+    """Exact where that matters. The bound comes first, since it needs no copy of the gains."""
+    bound = float(problem.gains.max() * problem.p_max.max() / problem.noise.min())
+    if bound <= 10 ** (physics.HIGHEST_SNR_DB / 10):
+        return bound
+    received = (problem.gains * problem.ceilings()[..., None, :]).max(-1)
+    return float((received / problem.noise).max())
 
 
 def load_labels(path: str | os.PathLike[str], problem: Problem) -> Array | None:

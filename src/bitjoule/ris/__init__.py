@@ -1,7 +1,7 @@
 """Precoders and phase shifts for a reconfigurable intelligent surface."""
 
 from bitjoule.ris.api import compare, evaluate, load_result, solve
-from bitjoule.ris.loading import load, load_states
+from bitjoule.ris.loading import load
 from bitjoule.ris.methods.ablations import NoRIS, RandomPhases, Rounded, Trusting
 from bitjoule.ris.methods.alternating.method import AO, WMMSE
 from bitjoule.ris.methods.dnn.method import DNN
@@ -16,6 +16,7 @@ from bitjoule.ris.result import Result
 from bitjoule.ris.scenarios.geometric import geometric
 from bitjoule.ris.scenarios.moving import moving
 from bitjoule.ris.scenarios.rician import rician
+from bitjoule.ris.state_tables import load_states
 
 __all__ = [
     "AO",

@@ -1,38 +1,39 @@
 """RIS problems, answers and element tables from users' files."""
 
 import dataclasses
+import functools
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bitjoule.core import physics
 from bitjoule.core.answers import check_complete, saved_result, variables_of
 from bitjoule.core.loading import Extras, load_problem
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, Field
-from bitjoule.files.containers import reading
 from bitjoule.files.description import is_none
 from bitjoule.files.read import read_fields
-from bitjoule.files.tables.cells import read_sheets
-from bitjoule.files.tables.labels import Vocabulary
-from bitjoule.files.tables.numbers import Row, is_missing, is_number, not_a_number, to_numbers
+from bitjoule.files.tables.labels import AxisWords
 from bitjoule.ris.problem import Problem
+from bitjoule.ris.state_tables import load_states, read_states
 from bitjoule.ris.surfaces import SURFACES
 from bitjoule.ris.surfaces.by_coefficients import ByCoefficients
 
-VOCABULARY: Vocabulary = {}
+VOCABULARY = {
+    "k": AxisWords("users", "users?|ues?"),
+    "m": AxisWords("antennas", "ant|antennas?|tx"),
+    "n": AxisWords("elements", "elements?"),
+    "R": AxisWords("user_antennas", "rx"),
+}
 FLAGS: dict[str, str] = {}
 _COEFFICIENTS = dict([ByCoefficients.variable])
 _ANY_SURFACE = "".join(dict.fromkeys("".join(each.variable[1].axes for each in SURFACES)))
 ANSWER_FIELDS = Problem.VARIABLES | {  # all that `load_answer` may be told of
     "coefficients": dataclasses.replace(_COEFFICIENTS["coefficients"], widest=_ANY_SURFACE)
 }
-
-_AMPLITUDE = re.compile("(amplitude|magnitude)(db)?")
-_PHASE = re.compile("phase(deg|degrees|rad|radians)")
 
 
 def load(
@@ -52,14 +53,44 @@ def load(
     name or description of a variable.
     """
     tables = []
-    if names_table(states := fields.get("states")):
-        tables.append(Path(str(states)).expanduser().absolute())
-    fields = read_tables(fields)
+    set_aside: list[str] = []
+    if names_table(fields.get("states")):
+        tables.append(Path(fields["states"]).expanduser())
+        fields["states"], set_aside = read_states(tables[0])
     chooses_kind = fields.get("surface") is not None
     problem = load_problem(
-        Problem, path, fields, extras, sample_axis, VOCABULARY, chooses_kind=chooses_kind
+        Problem, path, fields, extras, sample_axis, VOCABULARY, _check, chooses_kind=chooses_kind
     )
-    return problem._with(inputs=(*problem.inputs, *tables))
+    return problem._with(
+        inputs=(*problem.inputs, *map(Path.absolute, tables)),
+        set_aside=(*problem.set_aside, *set_aside),
+    )
+
+
+def _check(problem: Problem) -> None:
+    if "states" in problem.from_file:
+        physics.check_states(problem.states, "Give complex reflection coefficients.")
+    if problem.antenna_budgets():
+        remedy = "Channels are linear amplitudes: check that they are neither dB nor path losses."
+        physics.check_snr(_highest_snr(problem), remedy)
+
+
+def _highest_snr(problem: Problem) -> float:
+    """Of the strongest single path. Sums of paths may be higher still."""
+
+    def strongest(name: str) -> Array:
+        """(1 or S,), without a copy of the link."""
+        if getattr(problem, name) is None:
+            return np.zeros(1)
+        link = problem.stacked(name)
+        axes = tuple(range(1, link.ndim))
+        parts = (link.real, link.imag)
+        ends = [end(part, axes, initial=0) for part in parts for end in (np.min, np.max)]
+        return np.asarray(np.abs(ends).max(0), float)
+
+    paths = (strongest("direct"), strongest("cascade"), strongest("bs_ris") * strongest("ris_user"))
+    gains = functools.reduce(np.maximum, paths) ** 2
+    return float((gains * problem.unit_power() / problem.stacked("noise").max(-1)).max())
 
 
 def read_tables(keywords: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
@@ -95,7 +126,7 @@ def load_answer(
         variables = variables_of(result, fields, path)
     if _streams_are_open(problem):
         problem = problem.replace(streams=variables["precoder"].shape[-1])._with(
-            from_file=problem.from_file
+            from_file=problem.from_file, read_as=problem.read_as, set_aside=problem.set_aside
         )
     return problem, variables
 
@@ -132,65 +163,3 @@ def _read_answer(
     if "coefficients" not in values:
         check_complete(values, fields, sizes, path)
     return values
-
-
-def load_states(path: str | os.PathLike[str]) -> Array:
-    """An element's measured states, as complex coefficients, from a table with a row for each.
-
-    The table is a CSV file or a sheet of an .xlsx file. Its header names the columns `amplitude`
-    or `amplitude_db`, and `phase_deg` or `phase_rad`.
-    """
-    path = Path(path).expanduser()
-    with reading(path):
-        tables = {name: _states(path, rows) for name, rows in read_sheets(path).items()}
-    found = {name: states for name, states in tables.items() if states is not None}
-    if not found:
-        raise InputError(
-            f"{path} is no table of states. Head its columns amplitude or amplitude_db, and "
-            "phase_deg or phase_rad."
-        )
-    if len(found) > 1:
-        raise InputError(f"{path} has states in the sheets {' and '.join(found)}. Keep one.")
-    return found.popitem()[1]
-
-
-def _states(path: Path, rows: list[Row]) -> Array | None:
-    for place, row in enumerate(rows):
-        titles = [_title(cell) for cell in row.cells]
-        amplitude = next(filter(_AMPLITUDE.fullmatch, titles), None)
-        phase = next(filter(_PHASE.fullmatch, titles), None)
-        if amplitude is None or phase is None:
-            continue
-        body = _columns(rows[place + 1 :], [titles.index(amplitude), titles.index(phase)])
-        if not body:
-            return None
-        numbers = to_numbers(body)
-        amplitudes, phases = numbers.real.T
-        if amplitude.endswith("db"):
-            amplitudes = 10 ** (amplitudes / 20)
-        if numbers.imag.any() or not ((amplitudes > 0) & np.isfinite(amplitudes + phases)).all():
-            raise InputError(
-                f"{path} needs finite real numbers, and positive amplitudes. "
-                "For decibels, name the column amplitude_db."
-            )
-        radians = np.radians(phases) if "deg" in phase else phases
-        return np.asarray(amplitudes * np.exp(1j * radians))
-    return None
-
-
-def _title(cell: str) -> str:
-    return re.sub("[^a-z]", "", cell.lower().replace("\N{DEGREE SIGN}", "deg"))
-
-
-def _columns(rows: list[Row], columns: list[int]) -> list[Row]:
-    """Those cells of the rows that are no mere notes. Each must be a number."""
-    body = []
-    for row in rows:
-        if not any(is_number(cell) or is_missing(cell) for cell in row.cells):
-            continue
-        cells = [row.cells[each] if each < len(row.cells) else "" for each in columns]
-        for cell in cells:
-            if not is_number(cell):
-                raise not_a_number(row.place, cell)
-        body.append(row._replace(cells=cells))
-    return body

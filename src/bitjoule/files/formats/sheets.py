@@ -1,21 +1,22 @@
 """CSV files, workbooks and MATLAB's `save -ascii`, with a variable for each table."""
 
+import dataclasses
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from bitjoule.errors import InputError
 from bitjoule.files.tables.cells import read_sheets
 from bitjoule.files.tables.numbers import Row
 from bitjoule.files.tables.table import Table, find_table
+from bitjoule.files.tables.wording import words
 from bitjoule.files.variable import Node, Unreadable, Variable, cut_off, kind_of
 
 _EXPONENT = re.compile(r"e[-+]\d\d+$")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclasses.dataclass(frozen=True, slots=True)
 class Sheet(Variable):
-    table: Table = field(kw_only=True)
+    table: Table = dataclasses.field(kw_only=True)
 
     @classmethod
     def of(cls, table: Table) -> "Sheet":
@@ -23,27 +24,38 @@ class Sheet(Variable):
         return cls(numbers.shape, lambda: numbers, kind_of(numbers.dtype), table=table)
 
 
-def members(path: Path) -> dict[str, Node]:
-    """The sheets that hold numbers, by name."""
+def members(path: Path) -> tuple[dict[str, Node], dict[str, list[str]]]:
+    """The variables, and the text of each sheet that holds numbers.
+
+    Beside a table, each kind of column in it is a variable, like `table.noise`.
+    """
     sheets = read_sheets(path)
     if path.suffix.lower() == ".mat":
         _check_whole(path, sheets["table"])
     found: dict[str, Node] = {}
+    tables = {}
+    texts = {}
+    loose = []  # the lines of sheets without numbers, which may speak of any other
     refusals = []
     for name, rows in sheets.items():
         try:
             if table := find_table(rows):
-                found[name] = Sheet.of(table)
+                tables[name] = table
+            else:
+                loose += [f"{name}: {row.text}" for row in rows]
         except InputError as error:
             refusals.append(error)
             found[name] = Unreadable(f"is no table of numbers ({error})")
-    if not found:
-        formulas = " If it has formulas, open and save it in a spreadsheet program first."
-        remedy = formulas if path.suffix.lower() == ".xlsx" else ""
-        raise InputError(f"{path} holds no numbers. Give a table of plain numbers.{remedy}")
-    if len(refusals) == len(found):
-        raise refusals[0]
-    return found
+            texts[name] = [row.text for row in rows]
+    if not tables:
+        raise refusals[0] if refusals else InputError(f"{path} holds no numbers. Give a table.")
+    for name, table in tables.items():
+        table = dataclasses.replace(table, notes=table.notes + loose)
+        found[name] = Sheet.of(table)
+        texts[name] = table.labels() + table.notes
+        for kind, places in table.kinds().items():
+            found[f"{name}.{'_'.join(words(kind))}"] = Sheet.of(table.with_columns(places))
+    return {name: found[name] for name in sheets if name in found} | found, texts
 
 
 def _check_whole(path: Path, rows: list[Row]) -> None:

@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from bitjoule.errors import InputError
 from bitjoule.files.tables.numbers import Row, is_number
@@ -83,6 +84,8 @@ def _separator(lines: list[str]) -> str:
     with_digits = filter(_DIGIT.search, reversed(lines))
     sample = [line[:_SAMPLE_CHARACTERS] for line in itertools.islice(with_digits, _SAMPLE_LINES)]
     used = [each for each in _SEPARATORS if any(each in line for line in sample)]
+    if len(sample) == 1 and not all(map(is_number, sample[0].split()[:2])):
+        used = [each for each in used if each != " "]  # a lone title or header, like "Tx 1,Tx 2"
     if len(used) < 2:
         return used[0] if used else "\t"
 
@@ -105,16 +108,29 @@ def _workbook(path: Path) -> dict[str, list[Row]]:
 
     with zipfile.ZipFile(path) as archive:
         _check_bytes(path, sum(member.file_size for member in archive.infolist()))
+        parts = [archive.read(name) for name in archive.namelist() if name.endswith(".xml")]
+    has_formulas = any(re.search(rb"<(\w+:)?f[ >]", part) for part in parts)
+    # A library that cannot compute asks for that on opening, and may store 0 until then.
+    is_pending = any(re.search(rb'fullCalcOnLoad="(1|true)"', part) for part in parts)
+
+    def cells(data_only: bool) -> Iterator[tuple[str, int, tuple[Any, ...]]]:
+        with (
+            path.open("rb") as file,
+            contextlib.closing(openpyxl.load_workbook(file, True, data_only=data_only)) as book,
+        ):
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs declare a wrong size
+                yield from ((sheet.title, *row) for row in enumerate(sheet.iter_rows(), 1))
+
+    def text(saved: Any, typed: Any) -> str:
+        is_blank = saved.value is None and saved.data_type == "n"
+        if typed.data_type == "f" and (is_blank or (is_pending and saved.value == 0)):
+            return str(getattr(typed.value, "text", typed.value))  # an array formula is an object
+        return "" if saved.value is None else _plain(str(saved.value)).strip()
+
     sheets: dict[str, list[Row]] = {}
-    with (
-        path.open("rb") as file,
-        contextlib.closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book,
-    ):
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some programs declare a wrong size
-            rows = sheets[sheet.title] = []
-            for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-                cells = ["" if value is None else _plain(str(value)).strip() for value in values]
-                if any(cells):
-                    rows.append(Row(f"{path}, sheet {sheet.title}, row {number}", cells))
+    both = (cells(True), cells(False)) if has_formulas else itertools.tee(cells(True))
+    for (name, number, saved), (_, _, typed) in zip(*both, strict=True):
+        if any(texts := list(map(text, saved, typed))):
+            sheets.setdefault(name, []).append(Row(f"{path}, sheet {name}, row {number}", texts))
     return sheets

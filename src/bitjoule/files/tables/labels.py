@@ -1,18 +1,23 @@
-"""What a table's labels say about its axes, where rows and columns count the same things."""
+"""What a table's labels say about its axes. A description may add to that, but not overrule it."""
 
-import dataclasses
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from bitjoule.errors import InputError
-from bitjoule.files.tables.table import Table
+from bitjoule.fields import AXES
+from bitjoule.files.tables.table import Table, are_unlike
+from bitjoule.files.tables.wording import stem, words
 
 _ROUNDING = 0.01  # of totals, relative to the numbers that they add up
+_SIDES = {"row": "rows", "rows": "rows", "col": "columns", "cols": "columns"}
+_SIDES |= {"column": "columns", "columns": "columns"}
+_FILLERS = {"index", "id", "no", "number", "link", "side", "node", "of", "i", "j"}
+_PREPOSITIONS = {"from", "to"}
 
 
 class AxisWords(NamedTuple):
@@ -25,50 +30,175 @@ class AxisWords(NamedTuple):
 Vocabulary = Mapping[str, AxisWords]  # by the letter of the axis
 
 
-def _words(label: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+", label.lower())
+def is_square(axes: str) -> bool:
+    """Whether two different axes count the same things, as receivers and transmitters do."""
+    return len({*axes} & AXES.keys()) == len(axes) == 2 and AXES[axes[0]][0] == AXES[axes[1]][0]
 
 
 def _axes_in(label: str, vocabulary: Vocabulary) -> list[str]:
     """The axes that a label mentions, in its order."""
     return [
         axis
-        for word in _words(label)
+        for word in words(label)
         for axis, known in vocabulary.items()
         if re.fullmatch(known.labels, word)
     ]
 
 
-def _axis_of(labels: Sequence[str], vocabulary: Vocabulary) -> str | None:
-    mentioned = {tuple(_axes_in(label, vocabulary)) for label in set(labels)}
+def _axis_of(labels: Sequence[str], vocabulary: Vocabulary) -> str:
+    """The one axis that all labels mention, if there is one."""
+    mentioned = {frozenset(_axes_in(each, vocabulary)) for each in set(map(stem, set(labels)))}
     only = mentioned.pop() if len(mentioned) == 1 else ()
-    return only[0] if len(only) == 1 else None
+    return "".join(only) if len(only) == 1 else ""
 
 
-def labelled_orders(table: Table, axes: str, vocabulary: Vocabulary) -> set[str]:
-    """The orders of the two `axes`, rows first, for which the row or column labels speak."""
-    rows = _axis_of(table.row_labels, vocabulary)
-    columns = _axis_of(table.column_labels, vocabulary)
-    return {order for order in (axes, axes[::-1]) if order[0] == rows or order[1] == columns}
+def _heading_axis(note: str, vocabulary: Vocabulary) -> str:
+    """The axis of a note that does no more than name it, like "Receiver index"."""
+    is_bare = all(word in _FILLERS or _axes_in(word, vocabulary) for word in words(note))
+    return _axis_of([note], vocabulary) if is_bare else ""
 
 
-def corner_axis(table: Table, vocabulary: Vocabulary) -> str | None:
-    """The axis that the corner names first, which by custom runs down the rows."""
-    return next(iter(_axes_in(table.corner, vocabulary)), None)
+def _roles_in(note: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
+    """The sides and their axes in a note like "rows: Tx, columns: Rx". A doubtful axis is ""."""
+    found = words(note)
+    if _SIDES.keys().isdisjoint(found):
+        return
+    if not set(found) >= _PREPOSITIONS:  # "from" or "to" alone is a word like any other
+        found = [word for word in found if word not in _PREPOSITIONS]
+    meanings = (_SIDES.get(word) or _axis_of([word], vocabulary) for word in found)
+    named = [each for each, _ in itertools.groupby(filter(None, meanings))]
+    for pair in itertools.zip_longest(named[::2], named[1::2], fillvalue=""):
+        axis, side = sorted(pair, key=len)
+        if vocabulary.keys() & set(named):
+            yield (side, axis) if axis in vocabulary and side in _SIDES else ("rows", "")
+
+
+def _roles(table: Table, vocabulary: Vocabulary, with_notes: bool = True) -> set[tuple[str, str]]:
+    """Each side, rows or columns, with an axis that the table's text gives it."""
+    found = {("rows", _axis_of(each.cells, vocabulary)) for each in table.indices}
+    found |= {("rows", _heading_axis(each, vocabulary)) for each in table.remarks}
+    found |= {("columns", _heading_axis(each, vocabulary)) for each in table.headings}
+    found.add(("columns", _axis_of(table.column_labels, vocabulary)))
+    if with_notes:
+        found.update(role for note in table.notes for role in _roles_in(note, vocabulary))
+    return {(side, axis) for side, axis in found if axis}
+
+
+def matrix_order(table: Table, axes: str, vocabulary: Vocabulary) -> tuple[str, str]:
+    """The order of a square table's `axes`, rows first, and any reason to doubt it."""
+    roles = _roles(table, vocabulary)
+    orders = {axes if (side == "rows") == (axis == axes[0]) else axes[::-1] for side, axis in roles}
+    corner = table.indices[0].heading if table.indices else ""
+    unclear = [
+        note
+        for note in table.notes
+        if _heading_axis(note, vocabulary) or ("rows", "") in _roles_in(note, vocabulary)
+    ]
+    doubt = ""
+    if _pairs(table.column_labels):
+        doubt = "it is square, but its columns are labelled with pairs"
+    elif _ends_with_totals(table):
+        doubt = "the last row and column are the totals of the others, but not labelled Total"
+    elif _are_out_of_step(_paired(table, vocabulary), vocabulary):
+        doubt = "the labels put rows and columns in different orders, and do not pair them"
+    elif len(orders) > 1:
+        doubt = "the labels of the rows and of the columns name the same side"
+    elif not orders and _axes_in(corner, vocabulary)[:1] == [axes[1]]:
+        doubt = f"the label {corner!r} suggests that rows are {vocabulary[axes[1]].noun}"
+    elif not orders and unclear:
+        doubt = f"{unclear[0]!r} leaves open whether rows are {vocabulary[axes[1]].noun}"
+    return min(orders, default=axes), doubt
 
 
 def lists_entries(table: Table, vocabulary: Vocabulary) -> bool:
     """Whether each axis has a column of its own, as in a list with one entry in each row."""
-    headings = [table.corner, *table.column_labels]
-    alone = {axes[0] for each in headings if len(axes := _axes_in(each, vocabulary)) == 1}
-    return len(alone) > 1 and _axis_of(table.column_labels, vocabulary) is None
+    headings = [*(each.heading for each in table.indices), *table.column_labels]
+    alone = {_axis_of([each], vocabulary) for each in headings} - {""}
+    return len(alone) > 1 and not _axis_of(table.column_labels, vocabulary)
 
 
-def _pairs(table: Table) -> list[tuple[int, int]]:
+def further_columns(table: Table) -> dict[str, list[int]]:
+    """The table's `kinds`, unless the rows are of the same kinds, as macro and small cells are."""
+
+    def pattern(labels: list[str]) -> list[int]:
+        stems = list(map(stem, labels[: len(table.column_labels)]))
+        return [stems.index(each) for each in stems]
+
+    kinds = table.kinds()
+    return {} if kinds and pattern(table.row_labels) == pattern(table.column_labels) else kinds
+
+
+def fitted(table: Table, down: str, across: str, vocabulary: Vocabulary) -> Table:
+    """The table as it is to be read with these axes, which its labels must allow."""
+    sides = {"rows": down, "columns": across}
+    roles = _roles(table, vocabulary, with_notes="s" not in sides.values())
+    agree = any(axis in sides[side] for side, axis in roles)
+    for side, axis in sorted(roles, reverse=True):
+        labels = table.row_labels if side == "rows" else table.column_labels
+        lacks_an_index = is_square(sides[side]) and _have_one_index(labels, vocabulary)
+        if lacks_an_index or (axis in down + across and not agree):
+            raise InputError(
+                f"{table.place}: the labels say that {side} are {vocabulary[axis].noun}, but the "
+                "description does not. Correct one of them."
+            )
+    is_matrix = is_square(down[-1:] + across[-1:])
+    if (is_matrix or is_square(down)) and are_unlike(table.row_labels) and not table.kinds():
+        kinds = {stem(label): label for label in reversed(table.row_labels)}
+        raise InputError(
+            f"{table.place}: the rows {' and '.join(map(repr, list(kinds.values())[:4]))} hold "
+            "different things. Delete those that do not belong, or label all rows alike."
+        )
+    for divider in table.dividers if len(down) > 1 else []:
+        if "0" not in stem(divider):
+            raise InputError(
+                f"{table.place}: cannot tell what {divider!r} between the rows means. If it only "
+                "parts the blocks, put # before it. Else build the problem from read_variables."
+            )
+    if is_matrix:
+        return _paired(table, vocabulary)
+    if table.numbering:
+        raise InputError(
+            f"{table.place}: {table.numbering} counts up, so it could be labels or data. "
+            "Delete it if it is labels, or write its numbers with decimals, like 1.0."
+        )
+    return _unscrambled(table, across, vocabulary) if is_square(across) else table
+
+
+def allows(table: Table, down: str, across: str, vocabulary: Vocabulary) -> bool:
+    """Whether that reading is worth an offer."""
+    try:
+        fitted(table, down, across, vocabulary)
+    except InputError:
+        return False
+    return not further_columns(table) and (is_square(across) or not _pairs(table.column_labels))
+
+
+def check_indices(table: Table, lengths: Mapping[str, int], vocabulary: Vocabulary) -> None:
+    """An index that repeats groups the rows, so it must be one of the axes that run down them."""
+    is_flat = len(lengths) == 1
+    if is_flat and ("s" in lengths or any(len({*c}) == len(c) for _, c in table.indices)):
+        return
+    for index in table.indices:
+        if not (index.groups_rows and "0" in stem(index.cells[0])):
+            continue
+        cells = np.reshape(index.cells, list(lengths.values()))
+        along = [
+            axis for place, axis in enumerate(lengths) if (cells != cells.take([0], place)).any()
+        ]
+        named = _axis_of([index.heading], vocabulary) or _axis_of(index.cells, vocabulary)
+        if is_flat or len(along) > 1 or (named in lengths and along != [named]):
+            raise InputError(
+                f"{table.place}: the column {index.heading or index.cells[0]!r} puts the rows in "
+                "groups that the description does not have. Give each index of the rows a letter, "
+                "the slowest first, like (s k), or build the problem from read_variables."
+            )
+
+
+def _pairs(labels: list[str]) -> list[tuple[int, int]]:
     """Each column's two indices, if the labels are all the pairs, like g11, g12, g21 and g22."""
-    side = math.isqrt(len(table.column_labels))
+    side = math.isqrt(len(labels))
     pairs = []
-    for label in table.column_labels:
+    for label in labels:
         indices = re.findall(r"\d{1,9}", label)
         indices = list(indices[0]) if len(indices) == 1 else indices
         if len(indices) != 2:
@@ -79,22 +209,17 @@ def _pairs(table: Table) -> list[tuple[int, int]]:
     return pairs if side > 1 and complete else []
 
 
-def looks_flattened(table: Table) -> bool:
-    return bool(_pairs(table))
-
-
-def unscrambled(table: Table, axes: str, vocabulary: Vocabulary) -> Table:
+def _unscrambled(table: Table, axes: str, vocabulary: Vocabulary) -> Table:
     """Columns that are labelled with pairs, in the order of the flattened `axes`.
 
     Labels like g12 do not say which index is which, so either regular order is left as it is.
     """
-    pairs = _pairs(table)
+    pairs = _pairs(table.column_labels)
     mentioned = {"".join(_axes_in(label, vocabulary)) for label in table.column_labels}
     swapped = [(second, first) for first, second in pairs]
     if pairs and mentioned in ({axes}, {axes[::-1]}):
         keys = pairs if mentioned == {axes} else swapped
-        order = sorted(range(len(keys)), key=keys.__getitem__)
-        return dataclasses.replace(table, numbers=table.numbers[:, order])
+        return table.with_columns(sorted(range(len(keys)), key=keys.__getitem__))
     if pairs != sorted(pairs) and swapped != sorted(swapped):
         raise InputError(
             f"{table.place}: the labels of the columns run neither row by row nor column by "
@@ -103,71 +228,34 @@ def unscrambled(table: Table, axes: str, vocabulary: Vocabulary) -> Table:
     return table
 
 
-def without_numbering(table: Table) -> Table:
-    """Take a first row or column of 1, 2, 3… as labels, if that makes the table square.
-
-    Among whole numbers, 1, 2, 3 could as well be data, so there they stay.
-    """
-    numbers = table.numbers
-    rows, columns = numbers.shape
-    if min(rows, columns) < 2 or (numbers[0, 0] != 0 and not _has_fractions(table)):
-        return table
-    if table.first_row_counts and rows == columns + 1:
-        labels = [f"{each:g}" for each in numbers[0].real]
-        return dataclasses.replace(
-            table, numbers=numbers[1:], row_labels=table.row_labels[1:], column_labels=labels
-        )
-    if table.first_column_counts and columns == rows + 1:
-        return dataclasses.replace(
-            table, numbers=numbers[:, 1:], column_labels=table.column_labels[1:]
-        )
-    return table
-
-
-def _has_fractions(table: Table) -> bool:
-    return bool((table.numbers != table.numbers.round()).any())
-
-
-def check_no_numbering(table: Table) -> None:
-    """Where no shape is expected, nothing tells numbered labels from data."""
-    rows, columns = table.numbers.shape
-    for line, counts, length in (
-        ("row", table.first_row_counts, columns),
-        ("column", table.first_column_counts, rows),
-    ):
-        if counts and length > 2 and _has_fractions(table):
-            raise InputError(
-                f"{table.place}: the first {line} counts up, so it could be labels or data. "
-                "Delete it if it is labels, or write its numbers with decimals, like 1.0."
-            )
-
-
 def _key(label: str, vocabulary: Vocabulary) -> tuple[str, ...]:
     """What a row's label shares with that of its column: its numbers, or else its name."""
-    words = _words(label)
-    numbers = tuple(word.lstrip("0") or "0" for word in words if word.isdecimal())
-    return numbers or tuple(word for word in words if not _axes_in(word, vocabulary))
+    found = words(label)
+    numbers = tuple(word.lstrip("0") or "0" for word in found if word.isdecimal())
+    return numbers or tuple(word for word in found if not _axes_in(word, vocabulary))
 
 
-def paired(table: Table, vocabulary: Vocabulary) -> Table:
+def _have_one_index(labels: list[str], vocabulary: Vocabulary) -> bool:
+    keys = {_key(label, vocabulary)[:1] for label in labels}
+    return len(keys) == len(labels) > 1 and not _pairs(labels)
+
+
+def _paired(table: Table, vocabulary: Vocabulary) -> Table:
     """If labels pair each row with a column, put the pairs on the diagonal of each square block."""
-    columns = [_key(label, vocabulary) for label in table.column_labels]
+    places = {_key(label, vocabulary): place for place, label in enumerate(table.column_labels)}
     rows = [_key(label, vocabulary) for label in table.row_labels]
-    block = rows[: len(columns)]
-    if not columns or len(set(columns)) < len(columns) or sorted(block) != sorted(columns):
+    block = rows[: len(places)]
+    if len(places) < table.numbers.shape[1] or sorted(block) != sorted(places):
         return table
     if set(rows) == set(block) and rows != block * (len(rows) // len(block)):
         raise InputError(
             f"{table.place}: the blocks differ in the order of their row labels. "
             "Give every block the same rows in the same order."
         )
-    places = {key: place for place, key in enumerate(columns)}
-    order = [places[key] for key in block]
-    labels = [table.column_labels[place] for place in order]
-    return dataclasses.replace(table, numbers=table.numbers[:, order], column_labels=labels)
+    return table.with_columns([places[key] for key in block])
 
 
-def are_out_of_step(table: Table, vocabulary: Vocabulary) -> bool:
+def _are_out_of_step(table: Table, vocabulary: Vocabulary) -> bool:
     """Whether numbered labels put the rows in another order than the columns."""
 
     def order(labels: list[str]) -> list[int]:
@@ -180,7 +268,7 @@ def are_out_of_step(table: Table, vocabulary: Vocabulary) -> bool:
     return order(table.row_labels) != order(table.column_labels)
 
 
-def ends_with_totals(table: Table) -> bool:
+def _ends_with_totals(table: Table) -> bool:
     """Whether the last row and the last column add up the others."""
     numbers = table.numbers
     if len(numbers) < 3 or numbers[-1, -1] == 0 or not np.isfinite(numbers[-1, -1]):

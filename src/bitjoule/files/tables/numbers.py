@@ -39,6 +39,10 @@ class Row(NamedTuple):
     cells: list[str]
     decimal_comma: bool = False  # semicolons separate cells where the comma is the decimal mark
 
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, self.cells))
+
 
 @functools.cache
 def _any_number() -> re.Pattern[str]:
@@ -57,10 +61,19 @@ def are_plain(cells: list[str]) -> bool:
 
 def is_missing(cell: str) -> bool:
     """Whether a cell stands for a number that is not there, as N/A and #DIV/0! do."""
-    return _MISSING.fullmatch(cell) is not None
+    return _MISSING.fullmatch(cell) is not None or is_formula(cell)
+
+
+def is_formula(cell: str) -> bool:
+    return cell.startswith("=") and cell[1:2] not in "= >"
 
 
 def not_a_number(place: str, cell: str) -> InputError:
+    if is_formula(cell):
+        return InputError(
+            f"{place}: the formula {cell} was never computed. Open the file in a spreadsheet "
+            "program, let it calculate, and save it."
+        )
     found = f"{cell!r} is not a number" if cell else "a cell is empty"
     return InputError(f"{place}: {found}. Fill every cell of the table with a plain number.")
 

@@ -1,51 +1,99 @@
 """Finding the table among titles, notes, labels and totals.
 
-`find_table` lists the steps. Each sets aside only what is marked as something else than data.
-Whatever remains must be a number, so a doubtful cell ends in a message that names it.
+No text is thrown away: the table keeps all that stood around its numbers, so that `labels` and
+`wording` can honour it or refuse. A doubtful cell among the numbers ends in a message.
 """
 
+import dataclasses
+import itertools
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
 from bitjoule.files.tables.numbers import (
     Row,
     are_plain,
+    is_formula,
     is_missing,
     is_number,
     not_a_number,
     to_numbers,
 )
+from bitjoule.files.tables.wording import is_unit, stem, without_numbers
 
 _NUMBER, _MISSING, _TEXT, _EMPTY = "n", "m", "t", " "
 _COMMENT = re.compile(r"[#%]+ *|//+ *")
 _OPENS_LIKE_A_NUMBER = re.compile(r"[-+<>~]?\.?\d")
 _RULE = re.compile(r"[-=_:+]{3,}")
-_SUMMARY = re.compile(
-    r"(?:(?:grand|row|column|col)[ _])?"
-    r"(?:(?:sub)?totals?|sums?|Σ|∑|mean|average|avg|median|min|max|std)(?: *\(.*\))?[:.]?",
-    re.IGNORECASE,
+_EXTREME = re.compile(r"(?i)m(in|ax)(imum)?\W*")
+_TOTAL = re.compile(
+    r"(?i)((grand|row|column|col|overall)[ _])?"
+    r"((sub)?totals?|sums?|Σ|∑|mean|average|avg|median|std(ev)?|standard deviation)([\W_]\D*)?"
+)
+_INDEX = re.compile(
+    r"\b(id|index|idx|no|nr|sample|seed|run|trial|drop|point|element|antenna|user|ue|link|rx|tx"
+    r"|receiver|transmitter|(sub)?carrier)$"
 )
 
 
-@dataclass(frozen=True)
+class Index(NamedTuple):
+    """A column that names or numbers the rows."""
+
+    heading: str
+    cells: list[str]
+
+    @property
+    def groups_rows(self) -> bool:
+        return 1 < len(set(self.cells)) < len(self.cells)
+
+
+@dataclasses.dataclass(frozen=True)
 class Table:
     place: str  # of its first row
     numbers: Array
-    row_labels: list[str]  # empty if there are none
-    column_labels: list[str]
-    corner: str  # the text above the row labels
-    first_row_counts: bool  # it reads 0, 1, 2… or 1, 2, 3…, so it may be labels
-    first_column_counts: bool
+    column_labels: list[str]  # empty if there are none
+    indices: list[Index]  # the one that labels the rows comes first
+    notes: list[str]  # titles, comments, and text beside or below the numbers
+    headings: list[str]  # those notes that stand above the numbers, and not above the row labels
+    remarks: list[str]  # those that stand beside some of the rows
+    dividers: list[str]  # those that stand between rows, and are no comments
+    totals: list[str]  # the labels of the rows and columns that sum up others
+    numbering: str  # a row or column among the numbers that counts up, as labels would
+
+    @property
+    def row_labels(self) -> list[str]:
+        return self.indices[0].cells if self.indices else []
+
+    def with_columns(self, places: Sequence[int]) -> "Table":
+        labels = [self.column_labels[place] for place in places] if self.column_labels else []
+        return dataclasses.replace(self, numbers=self.numbers[:, places], column_labels=labels)
+
+    def labels(self) -> list[str]:
+        """Each kind of label once."""
+        indices = (label for each in self.indices for label in (each.heading, *each.cells))
+        distinct = dict.fromkeys([*self.column_labels, *itertools.filterfalse(is_number, indices)])
+        return list(dict.fromkeys(filter(None, map(without_numbers, distinct))))
+
+    def kinds(self) -> dict[str, list[int]]:
+        """The columns by what they hold, unless all hold the same: h11 and h12 do, p1 does not."""
+        labels = self.column_labels
+        found: dict[str, list[int]] = {}
+        for place, label in enumerate(labels if are_unlike(labels) else []):
+            found.setdefault(without_numbers(label) or "unnamed", []).append(place)
+        return found
 
 
-@dataclass(frozen=True)
-class _Line:
-    """A row, with a letter for the kind of each cell."""
+def are_unlike(labels: list[str]) -> bool:
+    """Names like Alice and Bob all differ, and are alike in that."""
+    stems = {stem(label) for label in labels}
+    return 1 < len(stems) < len(set(labels)) or len({"0" in each for each in stems}) > 1
 
+
+class _Line(NamedTuple):
     row: Row
-    kinds: str
+    kinds: str  # a letter for each cell
 
     @property
     def values(self) -> int:
@@ -54,6 +102,10 @@ class _Line:
     @property
     def filled(self) -> list[str]:
         return [cell for cell in self.row.cells if cell]
+
+    @property
+    def indent(self) -> int:
+        return len(self.kinds) - len(self.kinds.lstrip())
 
     @property
     def label(self) -> str:
@@ -66,58 +118,67 @@ class _Line:
 
 def find_table(rows: list[Row]) -> Table | None:
     """The table in these rows, or None if they hold no numbers."""
-    lines = _classify(_without_comments(rows))
-    if not any(_NUMBER in line.kinds for line in lines):
+    rows, comments = _without_comments(rows)
+    if not any(is_number(cell) or is_formula(cell) for row in rows for cell in row.cells):
         return None
-    above, body, between = _split_at_body(lines)
+    above, body, between, below = _split_at_body(_classify(rows))
     header = _take_header(above, body)
-    body = [line for line in body if not _is_summary(line)] or body
+    totals = {line.row.place: label for line in body if (label := _total(line, body))}
+    if len(totals) == len(body):
+        totals = {}
+    body = [line for line in body if line.row.place not in totals]
     columns = _value_columns(body)
     titles = _titles(header, body, columns)
-    _check_lines_between(between, titles, columns)
-    columns = [each for each in columns if not _SUMMARY.fullmatch(titles.get(each, ""))] or columns
-    columns = _with_empty_columns(columns, titles)
-    label_column = _label_column(body, columns, titles)
-    columns = [each for each in columns if each != label_column]
-    labelled = all(titles.get(each) for each in columns)
+    if header and not titles:
+        above.append(header)
+    dividers = _dividers(between, titles, columns)
+    sums = [each for each in columns if _is_total(titles.get(each, ""))]
+    sums = sums if sums != columns else []
+    columns = _data_columns(body, [each for each in columns if each not in sums], titles)
+    beside = [*range(columns[0] - 1, -1, -1), *range(columns[0], len(body[0].kinds))]
+    others = [
+        Index(titles.get(each, ""), _column(body, each)) for each in _but(beside, columns + sums)
+    ]
+    indices = [each for each in others if all(each.cells)]
+    sparse = [each.cells for each in others if not all(each.cells)]
+    remarks = list(dict.fromkeys(filter(None, itertools.chain(*sparse))))
     return Table(
         place=body[0].row.place,
         numbers=_numbers(body, columns),
-        row_labels=[] if label_column is None else _column(body, label_column),
-        column_labels=[titles[each] for each in columns] if labelled else [],
-        corner="" if label_column is None else titles.get(label_column, ""),
-        first_row_counts=not labelled and _counts_up(body[0].cells(columns)),
-        first_column_counts=label_column is None and _counts_up(_column(body, columns[0])),
+        column_labels=[titles.get(each, "") for each in columns] if titles else [],
+        indices=sorted(indices, key=lambda each: -len(set(each.cells[: len(columns)]))),
+        notes=[line.row.text for line in above + below] + comments + dividers + remarks,
+        headings=[line.row.text for line in above if line.indent >= columns[0]],
+        remarks=remarks,
+        dividers=dividers,
+        totals=[*totals.values(), *(titles[each] for each in sums)],
+        numbering="" if titles else _numbering(body, columns),
     )
 
 
-def _without_comments(rows: list[Row]) -> list[Row]:
-    """Drop comments and ruled lines. A comment above all numbers may be the header, so it stays."""
+def _but(places: list[int], unwanted: list[int]) -> list[int]:
+    return list(itertools.filterfalse(set(unwanted).__contains__, places))
+
+
+def _without_comments(rows: list[Row]) -> tuple[list[Row], list[str]]:
+    """Ruled lines go too. A comment above all numbers may be the header, so it stays."""
     kept = []
+    comments = []
     seen_number = False
     for row in rows:
-        comment = _comment_mark(row)
-        if comment is None:
-            if not all(_RULE.fullmatch(cell) for cell in row.cells if cell):
-                kept.append(row)
-                seen_number = seen_number or any(map(is_number, row.cells))
-        elif not seen_number:
-            cells = [row.cells[0][comment.end() :], *row.cells[1:]]
-            if any(cells) and not any(is_number(cell) or is_missing(cell) for cell in cells):
-                kept.append(row._replace(cells=cells))
-    return kept
-
-
-def _comment_mark(row: Row) -> re.Match[str] | None:
-    """A spreadsheet's #N/A is no comment, nor is the ##### of a column that is too narrow."""
-    first = row.cells[0]
-    mark = _COMMENT.match(first)
-    is_overflow = len(first) > 2 and not first.strip("#") and any(map(is_number, row.cells[1:2]))
-    return None if mark is None or is_overflow or is_missing(first) else mark
-
-
-def _kinds(cells: list[str]) -> str:
-    return _NUMBER * len(cells) if are_plain(cells) else "".join(map(_kind, cells))
+        first, *others = row.cells
+        mark = _COMMENT.match(first)
+        # A spreadsheet's #N/A is no comment, nor is the ##### of a column that is too narrow.
+        is_overflow = len(first) > 2 and not first.strip("#") and any(map(is_number, others[:1]))
+        if mark and not is_overflow and not is_missing(first):
+            row = row._replace(cells=[first[mark.end() :], *others])
+            if seen_number or any(is_number(cell) or is_missing(cell) for cell in row.cells):
+                comments.append(row.text)
+                continue
+        if not all(_RULE.fullmatch(cell) for cell in row.cells if cell):
+            kept.append(row)
+            seen_number = seen_number or any(map(is_number, row.cells))
+    return kept, comments
 
 
 def _kind(cell: str) -> str:
@@ -129,31 +190,27 @@ def _kind(cell: str) -> str:
 
 
 def _classify(rows: list[Row]) -> list[_Line]:
-    width = max((len(row.cells) for row in rows), default=0)
+    longest = max(rows, key=lambda row: len(row.cells))
+    width = len(longest.cells)
     if width * len(rows) > 16 * sum(len(row.cells) for row in rows) + 10**6:
-        longest = max(rows, key=lambda row: len(row.cells))
         raise InputError(
             f"{longest.place} is far longer than the other rows. Shorten or remove it."
         )
     lines = []
     for row in rows:
-        kinds = _kinds(row.cells).ljust(width)
+        kinds = _NUMBER * len(row.cells) if are_plain(row.cells) else "".join(map(_kind, row.cells))
         padding = [""] * (width - len(row.cells))
-        lines.append(_Line(row._replace(cells=row.cells + padding) if padding else row, kinds))
+        padded = row._replace(cells=row.cells + padding) if padding else row
+        lines.append(_Line(padded, kinds.ljust(width)))
     return lines
 
 
-def stem(label: str) -> str:
-    """What "Row 1" and "Row 2" share, or "Row A" and "Row B"."""
-    return re.sub(r"\d+|\b[a-z]\b", "0", label.lower())
-
-
-def _split_at_body(lines: list[_Line]) -> tuple[list[_Line], list[_Line], list[_Line]]:
-    """The lines above the table, its rows, and the lines of text between those."""
+def _split_at_body(lines: list[_Line]) -> tuple[list[_Line], ...]:
+    """The lines above the table, its rows, the lines of text between those, and those below."""
     widest = max(line.values for line in lines)
     full = [line for line in lines if line.values == widest]
     usual_fill = len(full[-1].filled)
-    stems = {stem(line.label) for line in full if line.label}
+    stems = {stem(line.label) for line in full if line.kinds.lstrip().startswith(_TEXT)}
 
     def is_row(line: _Line) -> bool:
         """A title or note may hold a number too, but it has text and is not shaped like a row."""
@@ -167,15 +224,13 @@ def _split_at_body(lines: list[_Line]) -> tuple[list[_Line], list[_Line], list[_
         return stem(line.label) in stems or (line is not header and line.label in headings)
 
     # Where labels are names, a row with holes is known by its name among those of the columns.
-    first_full = lines.index(full[0])
-    header = lines[max(0, first_full - 1)]
+    header = lines[max(0, lines.index(full[0]) - 1)]
     headings = set(header.filled) if stems and not header.values else set()
     marks = [is_row(line) for line in lines]
     first = marks.index(True)
     last = len(marks) - marks[::-1].index(True)
-    inside = list(zip(lines[first:last], marks[first:last], strict=True))
-    body = [line for line, marked in inside if marked]
-    return lines[:first], body, [line for line, marked in inside if not marked]
+    between = [lines[place] for place in range(first, last) if not marks[place]]
+    return lines[:first], list(itertools.compress(lines, marks)), between, lines[last:]
 
 
 def _column(body: list[_Line], column: int) -> list[str]:
@@ -189,60 +244,83 @@ def _counts_up(cells: list[str]) -> bool:
     return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
 
 
-def _is_index(cells: list[str], body: list[_Line]) -> bool:
-    """0, 1, 2… beside fractions is what pandas writes for labels."""
-    if len(cells) < 3 or cells[0] != "0" or not _counts_up(cells):
+def _has_fractions(body: list[_Line]) -> bool:
+    return any(not cell.isdecimal() and is_number(cell) for line in body for cell in line.filled)
+
+
+def _are_labels(cells: list[str], body: list[_Line], leave_a_square: bool) -> bool:
+    """Numbers that count up are labels by two signs of three. Pandas starts its labels at 0."""
+    if len(cells) < (2 if leave_a_square else 3) or not _counts_up(cells):
         return False
-    return any(not cell.isdecimal() for line in body for cell in line.filled)
+    return leave_a_square + (cells[0] == "0") + _has_fractions(body) >= 2
+
+
+def _numbering(body: list[_Line], columns: list[int]) -> str:
+    lines = {"the first row": body[0].cells(columns)}
+    for words, column in zip(("the first column", "the second column"), columns, strict=False):
+        lines[words] = list(dict.fromkeys(_column(body, column)))
+    counting = [words for words, cells in lines.items() if len(cells) > 2 and _counts_up(cells)]
+    return counting[0] if counting and _has_fractions(body) else ""
 
 
 def _take_header(above: list[_Line], body: list[_Line]) -> _Line | None:
-    """A first row that numbers the columns, or else a line of text just above the table."""
-    if _opens_with_numbered_header(body):
+    """A first row that numbers the columns, or else the text just above the table."""
+    if len(body) > 1 and _is_numbered_header(body[0], body[1:], above):
         return body.pop(0)
-    if len(above) > 1 and _repeats_a_unit(above[-1]):
-        above = above[:-1]
-    return above[-1] if above and _NUMBER not in above[-1].kinds else None
+    if not above or _NUMBER in above[-1].kinds:
+        return None
+    header = above.pop()
+    cells = header.filled
+    is_second_line = len(set(cells)) < len(cells) or all(map(is_unit, cells))
+    if not (is_second_line and above and len(above[-1].filled) > 1):
+        return header
+    # A merged cell has its text in the first of its columns.
+    merged = itertools.accumulate(above.pop().row.cells, lambda left, cell: cell or left)
+    joined = [
+        f"{upper} {lower}".strip() if lower or kind != _EMPTY else ""
+        for upper, lower, kind in zip(merged, header.row.cells, body[0].kinds, strict=True)
+    ]
+    return header._replace(row=header.row._replace(cells=joined))
 
 
-def _repeats_a_unit(line: _Line) -> bool:
-    cells = line.filled
-    return len(cells) > 1 and cells[-1] == cells[-2]
-
-
-def _opens_with_numbered_header(body: list[_Line]) -> bool:
+def _is_numbered_header(first: _Line, rest: list[_Line], above: list[_Line]) -> bool:
     """Whether the first row numbers the columns, after a corner that is no label of a row."""
-    if len(body) < 2:
-        return False
-    first, *rest = body
-    corner = min(len(line.kinds) - len(line.kinds.lstrip()) for line in rest)
+    corner = min(line.indent for line in rest)
     heading = first.row.cells[corner]
     if is_number(heading):
-        return _is_index(first.filled, rest)
-    numbering = [cell for cell in first.row.cells[corner + 1 :] if cell]
-    numbering = [cell for cell in numbering if not _SUMMARY.fullmatch(cell)]
-    labels = [cell for cell in _column(rest, corner) if not _SUMMARY.fullmatch(cell)]
+        has_header = any(len(line.filled) >= len(first.filled) for line in above[-1:])
+        return _are_labels(first.filled, rest, len(first.filled) == len(rest) and not has_header)
+    numbering = [cell for cell in first.row.cells[corner + 1 :] if cell and not _is_total(cell)]
+    labels = [cell for cell in _column(rest, corner) if not _is_total(cell)]
     if not (labels and numbering and all(cell.isdecimal() for cell in numbering)):
         return False
     if any(map(is_number, labels)):
         same_numbers = sorted(labels) == sorted(numbering) and len(set(labels)) == len(labels)
         counted = _counts_up(numbering) and _counts_up(labels)
         return not is_missing(heading) and (same_numbers or counted)
-    is_square = len(labels) == len(numbering)
-    named_apart = is_square and stem(heading) != stem(labels[0])
+    named_apart = len(labels) == len(numbering) and stem(heading) != stem(labels[0])
     return _counts_up(sorted(numbering, key=int)) and (not heading or named_apart)
 
 
-def _is_summary(line: _Line) -> bool:
+def _is_total(label: str) -> bool:
+    return bool(_TOTAL.fullmatch(label) or _EXTREME.fullmatch(label))
+
+
+def _total(line: _Line, body: list[_Line]) -> str:
+    """The label of a row that sums up the others. A row named Max may also be a state or a user."""
     if _TEXT not in line.kinds:
-        return False
-    return any(_SUMMARY.fullmatch(cell) for cell in (line.filled[0], line.filled[-1]))
+        return ""
+    label = line.row.cells[line.kinds.find(_TEXT)]
+    if not _EXTREME.fullmatch(label):
+        return label if _TOTAL.fullmatch(label) else ""
+    numbers = [place for place, kind in enumerate(line.kinds) if kind == _NUMBER]
+    repeats = all(_column(body, place).count(line.row.cells[place]) > 1 for place in numbers)
+    return label if repeats else ""
 
 
 def _value_columns(body: list[_Line]) -> list[int]:
     """From the first column with a value to the last, without those that are wholly empty."""
-    patterns = {line.kinds for line in body}
-    kinds = [set(column) for column in zip(*patterns, strict=True)]
+    kinds = [set(column) for column in zip(*{line.kinds for line in body}, strict=True)]
     with_values = [
         place
         for place, found in enumerate(kinds)
@@ -268,55 +346,49 @@ def _titles(header: _Line | None, body: list[_Line], columns: list[int]) -> dict
     return {}
 
 
-def _check_lines_between(between: list[_Line], titles: dict[int, str], columns: list[int]) -> None:
+def _dividers(between: list[_Line], titles: dict[int, str], columns: list[int]) -> list[str]:
     """Between rows there may be notes and the header again, but no row of text."""
+    found = []
     for line in between:
         cells = line.cells(columns)
-        repeats_header = cells[1:] == [titles.get(each) for each in columns[1:]]
-        if len(cells) > 1 and all(cells) and not repeats_header:
+        if len(cells) < 2 or not all(cells):
+            found.append(line.row.text)
+        elif cells[1:] != [titles.get(each) for each in columns[1:]]:
             raise not_a_number(line.row.place, next(each for each in cells if not is_number(each)))
+    return found
 
 
-def _with_empty_columns(columns: list[int], titles: dict[int, str]) -> list[int]:
-    """An empty column that is labelled like the others is a column of holes."""
-    stems = {stem(titles[each]) for each in columns if titles.get(each)}
-    return sorted({*columns, *(place for place, title in titles.items() if stem(title) in stems)})
-
-
-def _label_column(body: list[_Line], columns: list[int], titles: dict[int, str]) -> int | None:
-    """The column that labels the rows: numbers that are marked as labels, or else text."""
-    if len(columns) > 1 and _numbers_rows(body, columns, titles):
-        return columns[0]
-    width = len(body[0].kinds)
-    for place in [*range(columns[0] - 1, -1, -1), *range(columns[-1] + 1, width)]:
-        if all(line.kinds[place] == _TEXT for line in body):
-            return place
-    return None
-
-
-def _numbers_rows(body: list[_Line], columns: list[int], titles: dict[int, str]) -> bool:
-    first, *others = columns
-    cells = _column(body, first)
-    if not all(cell.isdecimal() for cell in cells):
-        return False
-    if not titles:
-        return _is_index(cells, body)
-    heading = titles.get(first, "")
-    stems = {stem(titles.get(each, "")) for each in others}
-    if not heading:
-        return True
-    if stem(heading) in stems:
-        return False
-    distinct = sorted(set(cells), key=int)
-    return _counts_up(distinct) and (len(distinct) == len(others) or len(stems) == 1)
+def _data_columns(body: list[_Line], columns: list[int], titles: dict[int, str]) -> list[int]:
+    """Without those that label the rows, and with any empty one that is labelled like the rest."""
+    stems = [stem(titles.get(each, "")) for each in columns]
+    holes = [place for place, title in titles.items() if title and stem(title) in stems]
+    first = _column(body, columns[0])
+    if not titles or titles.get(columns[0], "").isdecimal():
+        is_index = len(columns) > 1 and _are_labels(first, body, len(columns) == len(body) + 1)
+        return sorted({*columns, *holes})[is_index:]
+    names = []
+    numbers = []
+    for column, heading in zip(columns, stems, strict=True):
+        if stems.count(heading) > 1:
+            continue
+        cells = _column(body, column)
+        named = [_kind(cell) == _TEXT and not _OPENS_LIKE_A_NUMBER.match(cell) for cell in cells]
+        if all(named) or (any(named) and column == columns[0]):
+            names.append(column)
+        elif all(cell.isdecimal() for cell in cells):
+            counts = column == columns[0] and _counts_up(sorted(set(cells), key=int))
+            if not heading or _INDEX.search(heading) or (counts and len(set(cells)) > 1):
+                numbers.append(column)
+    rest = [stem(titles.get(each, "")) for each in _but(columns, names + numbers)]
+    is_matrix = len(set(rest)) < len(rest) or len(rest) == len(set(first))
+    if rest and (is_matrix or len(rest) == len(numbers) == 1 or not stems[0]):
+        names += numbers
+    return _but(sorted({*columns, *holes}), names) or columns
 
 
 def _numbers(body: list[_Line], columns: list[int]) -> Array:
-    sound = {
-        kinds
-        for kinds in {line.kinds for line in body}
-        if all(kinds[each] == _NUMBER for each in columns)
-    }
+    patterns = {line.kinds for line in body}
+    sound = {kinds for kinds in patterns if all(kinds[each] == _NUMBER for each in columns)}
     for line in body:
         if line.kinds not in sound:
             bad = next(each for each in columns if line.kinds[each] != _NUMBER)

@@ -13,6 +13,8 @@ from bitjoule.fields import Array, Field
 from bitjoule.ris.surfaces.discrete import Discrete
 from bitjoule.ris.surfaces.surface import Surface
 
+_APART = 10 * SLACK  # radians that tell one state's phase from the next
+
 
 class MeasuredKeywords(Keywords):
     states: Numbers = keyword(
@@ -45,16 +47,25 @@ class Measured(Discrete):
 
     def check(self, problem: Any) -> None:
         angles = self.levels(problem)
-        if np.diff(angles, append=angles[0] + 2 * np.pi).min() < 10 * SLACK:
+        if np.diff(angles, append=angles[0] + 2 * np.pi).min() < _APART:
             raise InputError(
                 "Two states share a phase, and answers name a state by its phase. Keep one of them."
             )
 
     def _table(self, xp: Any, problem: Any) -> tuple[Tensor, Tensor]:
-        """The states' phases, rising, and their amplitudes."""
+        """The states' phases, rising, and their amplitudes.
+
+        A state of amplitude 0 has no phase. Its name is 0 unless another state has that name,
+        and then the middle of the widest gap between the others.
+        """
+        amplitudes = xp.abs(problem.states)
         angles = xp.angle(problem.states.astype(complex)) % (2 * np.pi)
+        ring = xp.sort(angles)
+        gaps = xp.diff(ring, append=ring[:1] + 2 * np.pi)
+        vacant = (ring + gaps / 2)[xp.argmax(gaps)] % (2 * np.pi)
+        angles = xp.where((amplitudes == 0) & (gaps.min() < _APART), vacant, angles)
         order = xp.argsort(angles)
-        return angles[order], xp.abs(problem.states)[order]
+        return angles[order], amplitudes[order]
 
     def levels(self, problem: Any) -> Array:
         return self._table(np, problem)[0]
