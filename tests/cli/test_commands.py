@@ -51,6 +51,13 @@ def test_the_summary_says_which_settings_came_from_the_file(run):
     assert "From file no settings\n" in run("power solve gains.csv -m selfish")
 
 
+def test_the_summary_says_what_was_honoured_and_what_was_set_aside(run, tmp_path):
+    (tmp_path / "a.csv").write_text("Office 3\nGains (dB)\nA,10,0\nB,0,20\nMean,5,10\n")
+    said = run("power solve a.csv -m selfish")
+    assert "Read      gains by 'Gains (dB)', as --db\nSet aside 'Office 3', 'Mean'\n" in said
+    assert run("power solve a.csv -m selfish --json")["set_aside"] == ["Office 3", "Mean"]
+
+
 def test_single_quotes_as_cmd_passes_them(run, tmp_path):
     (tmp_path / "rows.csv").write_text("-9.5,20,30,-7\n")
     rest = "--db --losses --json -m"

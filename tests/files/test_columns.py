@@ -65,7 +65,7 @@ def test_an_index_that_groups_the_rows_needs_its_letter(save):
         (["re1,re2,im1,im2", *ROWS], "table[k,(m c)]", "real and imaginary"),
         (["im1,re1,im2,re2", *ROWS], "table[k,(m c)]", "real and imaginary"),
         (["mag1,phase1,mag2,phase2", *ROWS], "table[k,(m c)]", "'mag1'.*'phase1'"),
-        (["magnitude,phase", "0.5,90", "1,45"], "table[m,c]", "an angle"),
+        (["magnitude,phase", "0.5,90", "1,45"], "table[m,c]", "speaks of phase"),
         (["x,y,h_re,h_im", *ROWS], "table[k,(m c)]", "'x'"),
         ([f"freq,delay,{PARTS}", *indexed(*["28,0.5"] * 4)], "table[k,(m c)]", "'freq', 'delay'"),
         (indexed("1,1", "1,2", "1,3", "1,4"), "table[k,(m c)]", "second column counts up"),

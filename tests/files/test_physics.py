@@ -31,7 +31,7 @@ def test_each_link_is_judged_by_its_own_power_and_noise(tmp_path):
 
 def test_negative_numbers_in_a_table_are_no_amplitudes(tmp_path):
     (tmp_path / "rays.txt").write_text("35.3 -75.6\n-158.7 -74.2")
-    with pytest.raises(bj.InputError, match="cannot be negative.*--db"):
+    with pytest.raises(bj.InputError, match=r"cannot be negative.*--db"):
         bj.power.load(tmp_path / "rays.txt", amplitudes=True)
 
 

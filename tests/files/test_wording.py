@@ -81,6 +81,8 @@ def test_a_stated_form_of_the_gains_is_honoured(save, rows, flags):
         "Columns 1 to 3 of a 10 x 10 matrix, 1000 drops",
         "Rows: receivers, columns: transmitters",
         "Distances up to 100 m, 50% indoors",
+        "Tx/Rx gains",
+        "Gains, run 7, office",
         "Feedback database, W. Smith",
     ],
 )
@@ -103,19 +105,28 @@ def test_a_harmless_title_changes_nothing_and_is_listed(save, title, gains):
         ("Received power [W]", {}, "speaks of W"),
         ("Gains (%)", {}, "speaks of %"),
         ("Distances (m)", {}, "no gains"),
-        ("Gains (x 1e-9)", {}, "factor"),
-        ("Gains × 10^-6", {}, "factor"),
-        ("Gains in units of 1e-12", {}, "factor"),
-        ("Gains multiplied by 1000", {}, "factor"),
+        ("Gains (x 1e-9)", {}, "scaled"),
+        ("Gains × 10^-6", {}, "scaled"),
+        ("Gains in units of 1e-12", {}, "scaled"),
+        ("Gains multiplied by 1000", {}, "scaled"),
         ("# noise power: -100 dBm", {}, "give noise.*--noise"),
         ("Gains for Pmax = 0.2 W", {}, "give p_max"),
         ("Each row has the gains to all receivers from one transmitter", {}, "leaves open"),
         ("Receiver", {}, "leaves open"),
+        ("Gains (Tx x Rx)", {}, "leaves open"),
+        ("G[tx][rx]", {}, "leaves open"),
     ],
 )
 def test_a_title_that_may_change_the_meaning_is_named(save, title, flags, words):
     with pytest.raises(bj.InputError, match=words):
         bj.power.load(save([title, *grid(-DB)]), **flags)
+
+
+@pytest.mark.parametrize("title", ["Path loss (dB)", "Rows are transmitters", "Office, 2nd floor"])
+def test_a_title_with_as_many_words_as_columns_is_no_header(tmp_path, title):
+    numbers = {"P": -DB, "R": GAINS.T, "O": GAINS}[title[0]]
+    np.savetxt(tmp_path / "a.txt", numbers, header=title)
+    assert_allclose(bj.power.load(tmp_path / "a.txt").gains, GAINS)
 
 
 def test_the_users_own_setting_settles_a_note(save):
@@ -186,6 +197,8 @@ def test_the_unit_of_a_setting_is_honoured(tmp_path, sheet, rows, watts):
         ("Settings", [["noise (dBm)", 10], ["seed", 3]], "give noise"),
         ("Settings", [["mu", "p_circuit"], [2, 0.5]], "give mu"),
         ("Weights", [["Share (%)"], [20], [30], [50]], "speaks of %"),
+        ("Noise", [["Temperature (K)", 290]], "unit 'K'"),
+        ("Noise", [["Link 3", 1], ["Link 1", 2], ["Link 2", 3]], "links in different orders"),
         ("Read me", [["The gains are in dB"]], "say --db"),
     ],
 )
@@ -246,6 +259,11 @@ def test_formulas_count_only_if_they_were_computed(tmp_path, value, pending, is_
     else:
         with pytest.raises(bj.InputError, match="row 1: the formula =A1 was never computed"):
             bj.power.load(path)
+
+
+def test_only_totals_are_taken_for_totals(save):
+    rows = [["sum_rate", 1.5, 2], ["Max", 3, 4], ["Sum", 4.5, 6], ["Min", 1.5, 2]]
+    assert bj.read_variables(save(rows)).popitem()[1].tolist() == [[1.5, 2], [3, 4]]
 
 
 def test_totals_need_not_be_computed(save):

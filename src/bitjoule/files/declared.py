@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from bitjoule.fields import AXES, Array, Field, as_numbers, match_axes, whole_number
-from bitjoule.files.description import Description, flag, spell
-from bitjoule.files.layout import Sizes
+from bitjoule.files.description import STATIONS, Description, flag, spell
+from bitjoule.files.layout import Reading, Sizes
 
 
 def optional_axes(field: Field) -> list[str]:
@@ -53,6 +53,13 @@ def sizes_of_arrays(
         for axis, length in zip(reversed(fields[name].axes), reversed(array.shape), strict=False)
         if AXES[axis][0] in nouns
     }
+
+
+def stations(reading: Reading, fields: Mapping[str, Field], given: Collection[str]) -> Sizes:
+    """The letter b states their number, which a problem takes only beside their budget."""
+    noun = AXES[STATIONS][0]
+    is_wanted = STATIONS in reading.lengths and noun in fields and fields[noun].needs in given
+    return {noun: reading.lengths[STATIONS]} if is_wanted else {}
 
 
 def advice(fields: Iterable[Field]) -> str:

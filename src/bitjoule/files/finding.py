@@ -109,7 +109,7 @@ def named(
 ) -> dict[str, Selection]:
     """The variables named like fields that are not given, also in the struct with the arrays."""
     used = [part for parts in described.values() for part in parts if part.path == container.path]
-    paths = _among(container.members, fields.keys() - described.keys(), ())
+    paths = _among(container.members, [name for name in fields if name not in described], ())
     if described:
         for home, members in _homes(container, used).items():
             paths = _among(members, fields, home) | paths

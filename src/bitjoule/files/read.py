@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import AXES, Field, as_numbers
-from bitjoule.files import catalogue, declared, finding, requests
+from bitjoule.files import declared, finding, leftovers, requests
 from bitjoule.files.choice import Stored, choose
 from bitjoule.files.containers import Container
-from bitjoule.files.description import SAMPLES, STATIONS, Description, flag, is_description, is_none
+from bitjoule.files.description import SAMPLES, Description, flag, is_description, is_none
 from bitjoule.files.layout import Reading, Sizes
 from bitjoule.files.stored import read_record
 from bitjoule.files.tables.labels import Vocabulary, is_square
-from bitjoule.files.tables.wording import Wording, in_own_unit, stating
+from bitjoule.files.tables.wording import Wording, in_own_unit
 
 _Chosen = list[tuple[requests.Request, Reading]]
 
@@ -58,8 +58,9 @@ def read_contents(
     reader = _Reader(files, fields, given, needed, sample_axis, vocabulary or {})
     with offering_to_leave_out(reader.named, fields):
         contents = reader.contents(dict(known or {}))
-    _check_stated(
-        files.main, {n: fields[n] for n in fields.keys() - contents.values.keys() - reader.left_out}
+    settled = contents.values.keys() | reader.left_out
+    leftovers.check_settings(
+        files.main, {n: each for n, each in fields.items() if n not in settled}
     )
     return contents
 
@@ -112,6 +113,7 @@ class _Reader:
         fields = declared.widened(self.fields, {*self.lettered, *sizes})
         chosen = self._choose([name for name in unread if name not in read], fields, known | sizes)
         self._check_meant(chosen, sizes)
+        leftovers.check_orders(chosen)
         wording = {request.name: request.wording(reading) for request, reading in chosen}
         read_as = {}
         for request, reading in chosen:
@@ -121,23 +123,10 @@ class _Reader:
                 read[name], read_as[name] = in_own_unit(name, field, read[name], wording[name])
         values = declared.sizes_of_arrays(self.lettered, read, fields) | self.own | read
         for _, reading in chosen:
-            if STATIONS in reading.lengths and "station_power" in values:
-                values.setdefault("stations", reading.lengths[STATIONS])
+            values = declared.stations(reading, fields, values) | values
         from_file = tuple(name for name in fields if name in read)
-        return Contents(values, from_file, wording, read_as, self._set_aside(chosen))
-
-    def _set_aside(self, chosen: _Chosen) -> list[str]:
-        used = {part.name for request, _ in chosen for part in request.parts}
-        found = []
-        for sheet in sorted(self.container.sheets.keys() - used):
-            kinds = [name for name in self.container.members if name.startswith(f"{sheet}.")]
-            is_split = not used.isdisjoint(kinds)
-            found += (
-                [each for each in kinds if each not in used] if is_split else [f"sheet {sheet}"]
-            )
-        for table in filter(None, (request.table for request, _ in chosen)):
-            found += [*table.notes, *table.totals, *(each.heading for each in table.indices)]
-        return found
+        set_aside = leftovers.set_aside(self.container, [request for request, _ in chosen])
+        return Contents(values, from_file, wording, read_as, set_aside)
 
     def _choose(self, names: Iterable[str], fields: Mapping[str, Field], sizes: Sizes) -> _Chosen:
         wanted = [
@@ -166,20 +155,6 @@ class _Reader:
             raise InputError(
                 f"The shapes fit both with an axis of {name} and without. "
                 f"To have one, say {flag(name)} {sizes[name]}."
-            )
-
-
-def _check_stated(container: Container, unset: Mapping[str, Field]) -> None:
-    """A default must not stand in for a setting that a sheet states where no variable is named."""
-    texts = [text for sheet, inside in container.sheets.items() for text in (sheet, *inside)]
-    for name, field in sorted(unset.items()):
-        # Without a bandwidth, results are per hertz, and right.
-        is_setting = field.may_be_scalar and not field.whole and field.unit != "Hz"
-        if texts and is_setting and (text := stating(name, field, texts)):
-            raise InputError(
-                f"In {container.path}, {text!r} seems to give {name}, which is not read from "
-                f"there. Give {flag(name)} yourself: a value, none, or a description of one of "
-                f"{catalogue.listing(catalogue.entries(container))}."
             )
 
 

@@ -105,15 +105,14 @@ class Request:
         return dataclasses.replace(part, variables=[Sheet.of(table)])
 
     def wording(self, reading: Reading) -> Wording:
-        name = self.selection.name.rpartition(".")[2]
         if (table := self.table) is None:
-            return Wording([name], [])
+            return Wording([self.selection.name.rpartition(".")[2]], [])
         row, column = reading.placement.slots
         if isinstance(row, int):
             indices = [Index(heading, [cells[row]]) for heading, cells in table.indices]
             table = dataclasses.replace(table, indices=indices)
         table = table.with_columns([column]) if isinstance(column, int) else table
-        return Wording([*self.selection.name.split(".")[:1], *table.labels()], table.notes, True)
+        return Wording([self.selection.name, *table.labels()], table.notes, True)
 
     def arranged(self, reading: Reading) -> Array:
         arrays = [reading.arrange(part.read(), self.field) for part in self.parts]
@@ -249,7 +248,7 @@ def stacked_slots(axes: str, shape: tuple[int, ...]) -> list[tuple[str, tuple[st
             for order, how in orders.items() if length > 1 else [(axes, "of one number")]:
                 slots = (SAMPLES, order) if line == "row" else (order, SAMPLES)
                 found.append((f"a matrix in each {line}, {how}", slots))
-    for (down, across), how in ((axes, ""), (axes[::-1], ", each transposed")):
+    for (down, across), how in ((tuple(axes), ""), (tuple(axes[::-1]), ", each transposed")):
         if rows > columns > 1 and rows % columns == 0:
             found.append((f"square blocks one below the other{how}", (SAMPLES + down, across)))
         if columns > rows > 1 and columns % rows == 0:
@@ -270,7 +269,7 @@ def _offers(request: Request, ways: list[tuple[str, tuple[str, str]]]) -> str:
     return "".join(
         f" For {words}, say {request.option(slots)}."
         for words, slots in ways
-        if not request.table or labels.allows(request.table, *slots, request.vocabulary)
+        if not request.table or labels.allows(request.table, slots, request.vocabulary)
     )
 
 
@@ -295,7 +294,8 @@ def _matrix_order(request: Request, table: Table) -> str:
     labels.check_indices(table, {request.field.axes[0]: rows}, vocabulary)
     order, doubt = labels.matrix_order(table, request.field.axes, vocabulary)
     if doubt:
-        ways = [(f"{vocabulary[a].noun} in the rows", (a, b)) for a, b in (order, order[::-1])]
+        orders = [(order[0], order[1]), (order[1], order[0])]
+        ways = [(f"{vocabulary[each[0]].noun} in the rows", each) for each in orders]
         offers = _offers(request, ways) or stacking_advice(request)
         raise InputError(
             f"{path} is ambiguous: {doubt}. Correct the labels, or describe it.{offers}"
@@ -320,9 +320,11 @@ def _check_columns(request: Request, table: Table, slots: Sequence[Slot]) -> Non
         value=f"{request.value}.{'_'.join(words(widest))}",
     )
     rows, columns = alone.numbers.shape
-    offers = stacking_advice(narrowed) if columns > 1 else ""
-    if columns > 1 and (slots or rows == columns):
+    offers = stacking_advice(narrowed)
+    if slots or rows == columns:
         offers = f" For the {widest} columns, say {narrowed.option(slots or request.field.axes)}."
+    if sum(len(places) == columns for places in kinds.values()) > 1 or columns == 1:
+        offers = ""  # no kind stands out, and equal ones may belong together, like I and Q
     raise InputError(
         f"{table.place}: the columns hold different things: {listed}. Each kind is a variable of "
         f"its own, which bitjoule inspect lists.{offers} {BEYOND_DESCRIPTIONS}"

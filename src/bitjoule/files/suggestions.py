@@ -31,9 +31,7 @@ def suggest(entry: Entry, field: Field, vocabulary: Vocabulary) -> list[str]:
         if set(added) <= set(slots)
     ]
     if isinstance(sheet := entry.variables[0], Sheet) and 1 not in sheet.shape:
-        found = [
-            each for each in found if allows(sheet.table, *map(str, each), vocabulary=vocabulary)
-        ]
+        found = [each for each in found if allows(sheet.table, each, vocabulary)]
 
     def rank(slots: tuple[Slot, ...]) -> tuple[bool, bool]:
         own = [axis for axis in letters(slots) if axis in field.widest]

@@ -16,7 +16,7 @@ FLAGS = {  # of `load`, with their help
     "losses": "The file holds path losses, not gains.",
 }
 _FORMS = {  # by the words that name them
-    "db": "db|decibels?",
+    "db": "dbi?|decibels?",
     "linear": "lin|linear",
     "amplitudes": "amplitudes?|magnitudes?",
     "losses": "(path)?loss(es)?|attenuations?|pl",
@@ -31,7 +31,7 @@ _OF_THE_MODEL = (  # like "path loss exponent" and "gains with path loss"
     r"(?i)loss[ _-](exponent|model)|(?<=gain).*\b(with(out)?|incl\w*|from|by|no)\b.*loss(es)?"
 )
 _SQUARED = r"(?i)square|\^ ?2|²"
-_OF_A_SETTING = r"(?i)noise|transmit |tx[ _]power|p_?max|w ?/ ?m?w"
+_OF_A_SETTING = r"(?i)noise|transmit |tx[ _]power|p_?max|\b(\w?w) ?/ ?\1\b"
 
 
 def stated_forms(
@@ -69,7 +69,7 @@ def stated_forms(
 
 def _check_no_powers(texts: list[str]) -> None:
     for unit, text in stated_units(texts).items():
-        if re.search("(?i)w|dbm|%|percent", unit) and not re.search(_OF_A_SETTING, text):
+        if re.search("(?i)w|dbm|%|percent|ppm", unit) and not re.search(_OF_A_SETTING, text):
             raise InputError(
                 f"{text!r} speaks of {unit}, but gains are plain ratios or dB. Divide received "
                 "powers by the power sent. If those words are about something else, delete them."
@@ -79,6 +79,7 @@ def _check_no_powers(texts: list[str]) -> None:
 def _forms_in(text: str) -> tuple[set[str], bool]:
     """The forms that a text names, and whether it says nothing else."""
     text = re.sub(r"\|\w+\|", " amplitude ", about_the_numbers(text))
+    text = re.sub(r"(?i)voltage gain|sqrt|square roots?", " perhaps amplitude ", text)
     found = words(re.sub(_OF_THE_MODEL, " model ", text))
     forms = {form for form, names in _FORMS.items() if any(re.fullmatch(names, w) for w in found)}
     if re.search(_SQUARED, text):

@@ -21,8 +21,10 @@ from bitjoule.power import gain_forms
 from bitjoule.power.problem import Problem
 
 VOCABULARY = {
-    "r": AxisWords("receivers", "rx|rcv|recv|receivers?|to|destinations?|victims?"),
-    "t": AxisWords("transmitters", "tx|xmit|transmitters?|senders?|from|sources?|interferers?"),
+    "r": AxisWords("receivers", "rx|rcv|recv|receivers?|receiving|to|destinations?|victims?"),
+    "t": AxisWords(
+        "transmitters", "tx|xmit|transmitters?|transmitting|senders?|from|sources?|interferers?"
+    ),
 }
 FLAGS = gain_forms.FLAGS
 ANSWER_FIELDS = Problem.VARIABLES

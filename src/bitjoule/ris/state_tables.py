@@ -1,5 +1,6 @@
 """An element's measured states, from a table with a row for each."""
 
+import dataclasses
 import itertools
 import os
 import re
@@ -13,20 +14,23 @@ from bitjoule.errors import InputError
 from bitjoule.fields import Array
 from bitjoule.files.containers import reading
 from bitjoule.files.tables.cells import read_sheets
-from bitjoule.files.tables.numbers import Row
-from bitjoule.files.tables.table import Index, Table, find_table
+from bitjoule.files.tables.numbers import Row, is_number, not_a_number
+from bitjoule.files.tables.search import find_table
+from bitjoule.files.tables.table import Index, Table
 from bitjoule.files.tables.wording import stated_units, stem, words
 
 # Headings, by their words. Those of a prefix like "Reflection" or "S11" say nothing.
-_PREFIX = "(reflection |return |gamma |s )?"
+_PREFIX = "(reflection |return |insertion |gamma |s )?"
 _AMPLITUDE = (
-    _PREFIX + "(?:amplitude|magnitude|mag|(?P<loss>loss)) ?(?:in )?(?P<unit>db|lin|linear)?"
+    _PREFIX
+    + "(?:amplitude|magnitude|mag|(?P<loss>loss)|s(?= db)) ?(?:in )?(?P<unit>db|lin|linear)?"
 )
 _PHASE = _PREFIX + "phase ?(?:shift )?(?:in )?(?P<unit>deg|rad)(?:rees?|ians?)?"
 _NAMES_A_STATE = r"\b(state|code|index|id|name|label)"
 _MAY_REPEAT = r"\b(bit|pin|diode|switch|note|comment|remark|std|err|tol|b$|d$)"
-_CONDITION = r"\b(f$|freq|[kmg]?hz|wavelength|incid|angle|theta|aoa|azim|elev|pol|temp)"
+_CONDITION = r"\b(f$|freq|[kmg]?hz|wavelength|incid|angle|theta|aoa|azim|elev|pol|temp|element)"
 _MOST_RADIANS = 4 * np.pi  # leaves room for a phase that was unwrapped
+_ROUNDING = 0.002  # of a mean, relative to it
 _AGREEMENT = 0.02  # of two columns that give the same thing, each rounded
 
 
@@ -47,8 +51,9 @@ def read_states(path: Path) -> tuple[Array, list[str]]:
             "row for your frequency from each state's file, and put those rows in one CSV table."
         )
     with reading(path):
-        sheets = {name: rows for name, rows in read_sheets(path).items() if _names_a_phase(rows)}
-        tables = {name: table for name, rows in sheets.items() if (table := find_table(rows))}
+        tables = {
+            name: table for name, rows in read_sheets(path).items() if (table := _table(rows))
+        }
     if len(tables) > 1:
         raise InputError(f"{path} has states in the sheets {' and '.join(tables)}. Keep one.")
     if not tables:
@@ -56,9 +61,19 @@ def read_states(path: Path) -> tuple[Array, list[str]]:
     return _states(path, tables.popitem()[1])
 
 
-def _names_a_phase(rows: list[Row]) -> bool:
-    """So that a workbook's other sheets need not be tables."""
-    return any(re.match("(?i).{0,12}phase", cell) for row in rows for cell in row.cells)
+def _table(rows: list[Row]) -> Table | None:
+    """None for a sheet that has no column of phases, which then need not be a table at all."""
+    body = list(itertools.dropwhile(lambda row: not _is_header(row), rows))
+    table = find_table(rows) if body else None
+    for row in body[1:]:
+        is_like_a_state = is_number(row.text.rpartition(" ")[2]) and any(map(is_number, row.cells))
+        if table and is_like_a_state and row.text in table.notes:
+            raise not_a_number(row.place, "")
+    return table
+
+
+def _is_header(row: Row) -> bool:
+    return any("phase" in cell.lower() for cell in row.cells) and sum(map(bool, row.cells)) > 1
 
 
 def _no_states(path: Path) -> InputError:
@@ -74,6 +89,8 @@ def _plain(heading: str) -> str:
 
 
 def _states(path: Path, table: Table) -> tuple[Array, list[str]]:
+    header = " ".join(table.column_labels)  # which `find_table` could not tell from a title
+    table = dataclasses.replace(table, notes=[each for each in table.notes if each != header])
     numbers = zip(table.column_labels, table.numbers.T, strict=False)
     columns = [*table.indices, *(Index(heading, list(map(str, each))) for heading, each in numbers)]
     amplitudes = {}
@@ -90,6 +107,7 @@ def _states(path: Path, table: Table) -> tuple[Array, list[str]]:
         raise _no_states(path)
     _check_one_condition(path, table, further)
     states = _agreed(path, amplitudes, columns) * _agreed(path, phases, columns)
+    _check_last_row(path, [columns[min(each)] for each in (amplitudes, phases)])
     physics.check_states(states, "For losses in dB, head the column loss_db; for dB, amplitude_db.")
     unused = [each.heading for each in further if each.heading]
     return states + 0, [*table.notes, *table.totals, *unused]  # + 0 takes the sign off a zero
@@ -120,12 +138,15 @@ def _amplitudes(path: Path, numbers: Array, heading: re.Match[str], table: Table
 
 def _turns(path: Path, phases: Array, heading: re.Match[str]) -> Array:
     """exp(j·phase)."""
-    if heading["unit"] == "rad" and np.abs(phases).max() > _MOST_RADIANS:
+    largest = np.abs(phases).max()
+    in_radians = heading["unit"] == "rad"
+    looks_like_radians = any(np.isclose(largest, np.pi * np.array([0.5, 1, 1.5, 1.75]), 0.01))
+    if largest > _MOST_RADIANS if in_radians else looks_like_radians:
         raise InputError(
-            f"{path} has a phase of {np.abs(phases).max():g} radians. "
-            "For degrees, head the column phase_deg."
+            f"In {path}, the phases reach {largest:g} {heading['unit']}, which looks like the "
+            f"other unit. Then head the column phase_{'deg' if in_radians else 'rad'}."
         )
-    return np.asarray(np.exp(1j * (phases if heading["unit"] == "rad" else np.radians(phases))))
+    return np.asarray(np.exp(1j * (phases if in_radians else np.radians(phases))))
 
 
 def _agreed(path: Path, found: Mapping[int, Array], columns: list[Index]) -> Array:
@@ -135,6 +156,20 @@ def _agreed(path: Path, found: Mapping[int, Array], columns: list[Index]) -> Arr
         headings = " and ".join(repr(columns[place].heading) for place in found)
         raise InputError(f"In {path}, the columns {headings} differ. Keep one of them.")
     return first
+
+
+def _check_last_row(path: Path, columns: list[Index]) -> None:
+    """A mean or a total under a label that we do not know, or under none."""
+    numbers = np.array([each.cells for each in columns], float).T
+    others = numbers[:-1]
+    if len({*others[:, 0]}) < 2 or not np.isfinite(numbers).all():
+        return
+    for word, summary in (("mean", others.mean(0)), ("total", others.sum(0))):
+        if np.allclose(numbers[-1], summary, _ROUNDING, 0):
+            raise InputError(
+                f"In {path}, the last row is the {word} of the others. Label it Mean or Total, "
+                "or if it is a state, move it up."
+            )
 
 
 def _check_one_condition(path: Path, table: Table, further: list[Index]) -> None:

@@ -7,10 +7,12 @@ from pathlib import Path
 from bitjoule.errors import InputError
 from bitjoule.files.tables.cells import read_sheets
 from bitjoule.files.tables.numbers import Row
-from bitjoule.files.tables.table import Table, find_table
+from bitjoule.files.tables.search import find_table
+from bitjoule.files.tables.table import Table
 from bitjoule.files.tables.wording import words
 from bitjoule.files.variable import Node, Unreadable, Variable, cut_off, kind_of
 
+_REMEDY = "Give rows of plain numbers, with any unit in the header."
 _EXPONENT = re.compile(r"e[-+]\d\d+$")
 
 
@@ -48,11 +50,11 @@ def members(path: Path) -> tuple[dict[str, Node], dict[str, list[str]]]:
             found[name] = Unreadable(f"is no table of numbers ({error})")
             texts[name] = [row.text for row in rows]
     if not tables:
-        raise refusals[0] if refusals else InputError(f"{path} holds no numbers. Give a table.")
+        raise refusals[0] if refusals else InputError(f"{path} holds no numbers. {_REMEDY}")
     for name, table in tables.items():
         table = dataclasses.replace(table, notes=table.notes + loose)
         found[name] = Sheet.of(table)
-        texts[name] = table.labels() + table.notes
+        texts[name] = [*table.labels(), *table.column_labels, *table.notes]
         for kind, places in table.kinds().items():
             found[f"{name}.{'_'.join(words(kind))}"] = Sheet.of(table.with_columns(places))
     return {name: found[name] for name in sheets if name in found} | found, texts

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,9 @@ _ROUNDING = 0.01  # of totals, relative to the numbers that they add up
 _SIDES = {"row": "rows", "rows": "rows", "col": "columns", "cols": "columns"}
 _SIDES |= {"column": "columns", "columns": "columns"}
 _FILLERS = {"index", "id", "no", "number", "link", "side", "node", "of", "i", "j"}
+_HEADING = r"[^\d ]+( [^\d ]+){0,2}"  # up to three words
+_SHAPE = r"(?i)[\\×]| x | by |\]\[|[(\[]\w+[ ,]+\w+[)\]]"  # like "Tx x Rx" and "G(tx, rx)"
+_DIGITS = re.compile(r"\d+")
 _PREPOSITIONS = {"from", "to"}
 
 
@@ -47,7 +50,10 @@ def _axes_in(label: str, vocabulary: Vocabulary) -> list[str]:
 
 def _axis_of(labels: Sequence[str], vocabulary: Vocabulary) -> str:
     """The one axis that all labels mention, if there is one."""
-    mentioned = {frozenset(_axes_in(each, vocabulary)) for each in set(map(stem, set(labels)))}
+    mentioned = {
+        frozenset(_axes_in(each, vocabulary))
+        for each in {_DIGITS.sub("0", each) for each in labels}
+    }
     only = mentioned.pop() if len(mentioned) == 1 else ()
     return "".join(only) if len(only) == 1 else ""
 
@@ -58,19 +64,20 @@ def _heading_axis(note: str, vocabulary: Vocabulary) -> str:
     return _axis_of([note], vocabulary) if is_bare else ""
 
 
-def _roles_in(note: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
-    """The sides and their axes in a note like "rows: Tx, columns: Rx". A doubtful axis is ""."""
+def _roles_in(note: str, vocabulary: Vocabulary) -> list[tuple[str, str]] | None:
+    """The sides and their axes in a note like "rows: Tx, columns: Rx". None if it is unclear."""
     found = words(note)
     if _SIDES.keys().isdisjoint(found):
-        return
+        return []
     if not set(found) >= _PREPOSITIONS:  # "from" or "to" alone is a word like any other
         found = [word for word in found if word not in _PREPOSITIONS]
     meanings = (_SIDES.get(word) or _axis_of([word], vocabulary) for word in found)
     named = [each for each, _ in itertools.groupby(filter(None, meanings))]
-    for pair in itertools.zip_longest(named[::2], named[1::2], fillvalue=""):
-        axis, side = sorted(pair, key=len)
-        if vocabulary.keys() & set(named):
-            yield (side, axis) if axis in vocabulary and side in _SIDES else ("rows", "")
+    if vocabulary.keys().isdisjoint(named):
+        return []
+    pairs = itertools.zip_longest(named[::2], named[1::2], fillvalue="")
+    roles = [(a, b) if a in _SIDES else (b, a) for a, b in pairs]
+    return roles if all(side in _SIDES and axis in vocabulary for side, axis in roles) else None
 
 
 def _roles(table: Table, vocabulary: Vocabulary, with_notes: bool = True) -> set[tuple[str, str]]:
@@ -80,7 +87,7 @@ def _roles(table: Table, vocabulary: Vocabulary, with_notes: bool = True) -> set
     found |= {("columns", _heading_axis(each, vocabulary)) for each in table.headings}
     found.add(("columns", _axis_of(table.column_labels, vocabulary)))
     if with_notes:
-        found.update(role for note in table.notes for role in _roles_in(note, vocabulary))
+        found.update(role for note in table.notes for role in _roles_in(note, vocabulary) or [])
     return {(side, axis) for side, axis in found if axis}
 
 
@@ -89,11 +96,7 @@ def matrix_order(table: Table, axes: str, vocabulary: Vocabulary) -> tuple[str, 
     roles = _roles(table, vocabulary)
     orders = {axes if (side == "rows") == (axis == axes[0]) else axes[::-1] for side, axis in roles}
     corner = table.indices[0].heading if table.indices else ""
-    unclear = [
-        note
-        for note in table.notes
-        if _heading_axis(note, vocabulary) or ("rows", "") in _roles_in(note, vocabulary)
-    ]
+    unclear = _unclear_notes(table, axes, vocabulary)
     doubt = ""
     if _pairs(table.column_labels):
         doubt = "it is square, but its columns are labelled with pairs"
@@ -108,6 +111,29 @@ def matrix_order(table: Table, axes: str, vocabulary: Vocabulary) -> tuple[str, 
     elif not orders and unclear:
         doubt = f"{unclear[0]!r} leaves open whether rows are {vocabulary[axes[1]].noun}"
     return min(orders, default=axes), doubt
+
+
+def _unclear_notes(table: Table, axes: str, vocabulary: Vocabulary) -> list[str]:
+    """Those that may put the `axes` in the other order, like "G[tx][rx]"."""
+
+    def names(note: str, order: str) -> bool:
+        return "".join(dict.fromkeys(_axes_in(note, vocabulary))) == order
+
+    def heads(notes: list[str], axis: str) -> list[str]:
+        return [note for note in notes if names(note, axis) and re.fullmatch(_HEADING, note)]
+
+    return [
+        *heads(table.headings if table.indices else [], axes[0]),  # else they may be titles
+        *heads(table.remarks, axes[1]),
+        *(
+            note
+            for note in table.notes
+            if _heading_axis(note, vocabulary)
+            or _roles_in(note, vocabulary) is None
+            or (names(note, axes[::-1]) and re.search(_SHAPE, note))
+            or "transposed" in words(note)
+        ),
+    ]
 
 
 def lists_entries(table: Table, vocabulary: Vocabulary) -> bool:
@@ -149,7 +175,7 @@ def fitted(table: Table, down: str, across: str, vocabulary: Vocabulary) -> Tabl
             "different things. Delete those that do not belong, or label all rows alike."
         )
     for divider in table.dividers if len(down) > 1 else []:
-        if "0" not in stem(divider):
+        if not re.search(r"\d|\b[A-Z]$", divider):
             raise InputError(
                 f"{table.place}: cannot tell what {divider!r} between the rows means. If it only "
                 "parts the blocks, put # before it. Else build the problem from read_variables."
@@ -164,8 +190,9 @@ def fitted(table: Table, down: str, across: str, vocabulary: Vocabulary) -> Tabl
     return _unscrambled(table, across, vocabulary) if is_square(across) else table
 
 
-def allows(table: Table, down: str, across: str, vocabulary: Vocabulary) -> bool:
-    """Whether that reading is worth an offer."""
+def allows(table: Table, slots: Sequence[object], vocabulary: Vocabulary) -> bool:
+    """Whether the reading with these two slots is worth an offer."""
+    down, across = map(str, slots)
     try:
         fitted(table, down, across, vocabulary)
     except InputError:
@@ -233,6 +260,11 @@ def _key(label: str, vocabulary: Vocabulary) -> tuple[str, ...]:
     found = words(label)
     numbers = tuple(word.lstrip("0") or "0" for word in found if word.isdecimal())
     return numbers or tuple(word for word in found if not _axes_in(word, vocabulary))
+
+
+def order_of(labels: list[str], vocabulary: Vocabulary) -> list[tuple[str, ...]]:
+    """What the labels name, in their order, for a comparison with those of another table."""
+    return list(dict.fromkeys(_key(label, vocabulary) for label in labels))
 
 
 def _have_one_index(labels: list[str], vocabulary: Vocabulary) -> bool:

@@ -13,20 +13,22 @@ from bitjoule.fields import Array, Field
 REAL, IMAGINARY = {"re", "real"}, {"im", "imag", "imaginary"}
 
 _NUMBER = r"[-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?"
-_WATTS = r"db[mw](?:/hz)?|[kmuµnp]w"
-_UNITS = rf"{_WATTS}|db|decibels?|[kmg]hz|[kmg](?:bit/s|bps)|deg(?:rees?)?|°|%|percent"
-_UNIT = rf"(?i)(?<![^\W\d_])(?:{_UNITS}|watts?|(?:(?<=[(\[])|(?<=in ))w(?!/))(?![^\W\d_])"
-_NO_UNIT = r"(?i)\W*(w|w/w|lin(ear)?|rad(ians?)?|hz|v)?\W*"
+_WATTS = r"db[mw](?:/hz)?|[kmuµnpf]w|(?:milli|micro|nano|pico)watts?"
+_UNITS = rf"{_WATTS}|dbi?|decibels?|[kmg]hz|[kmg](?:bit/s|bps)|deg(?:rees?)?|°|%|percent|ppm"
+_UNIT = rf"(?i)(?<![^\W\d_])(?:{_UNITS}|watts?|(?<=[(\[])w(?=[)\]])|(?<=in )w(?!/))(?![^\W\d_])"
+_NO_UNIT = r"(?i)\W*(w|w/w|lin(ear)?|rad(ians?)?|hz|v|watts?|(bit/s|bps)/hz)?\W*"
 _OF_OTHER_THINGS = (  # like "at 3.5 GHz", "power (dBm): 20" and "linear, not dB"
     rf"(?i)(?<![\w.]){_NUMBER} ?(?:{_UNITS}|watts?)(?!\w)"
     rf"|(?:(?:{_WATTS}|\(w|[kmg]hz)[)\]]?[ :=]+|db[)\]]? ?[:=] ?){_NUMBER}"
     rf"|\b(?:not|not in|from) (?:{_UNITS})\b"
 )
-_FACTOR = (  # like "x 1e-9" and "in units of 10^-6"
-    r"(?i)(?:(?<![\d\s]) *(?:\bx|[×*(\[])|\b(?:units of|times|by|in|factor:?)) *"
+_SCALED = (  # like "x 1e-9", "in units of 10^-6" and "log10"
+    r"(?i)(?:(?<![\d\s]) *(?:\bx|[×*(\[])|\b(?:units of|times|by|in(?! 10-)|factor:?)) *"
     r"(?:1e[-+]?\d|10 ?(?:\^|\*\*|[-⁻]\S|[³⁶⁹])|1000+\b(?! *[a-z]))"
-    r"|\b(?:multipl\w+|scaled|divided?) by \d"
+    r"|\b(?:multipl\w+|scaled|divided?) by \d|\be-\d|(?<!10 )(?<!10\*)\blog ?(?:10\b|gains?)"
 )
+_NO_AMPLITUDES = r"(?i)\b(phase|angle|(path ?)?loss(es)?|attenuation|power gains?)(\b|_)"
+_OTHER_NAMES = {"noise": r"|n_?0|(?:sigma|σ)\^?[2²]", "p_max": r"|max\w* (?:\w+ )?power"}
 
 
 class Wording(NamedTuple):
@@ -68,12 +70,12 @@ def stated_units(texts: Iterable[str]) -> dict[str, str]:
     """Each unit that the texts give the numbers, with the first text that does."""
     found: dict[str, str] = {}
     for text in texts:
-        if re.search(_FACTOR, text):
+        if re.search(_SCALED, text):
             raise InputError(
-                f"{text!r} gives the numbers a factor. Work it into them, and delete those words."
+                f"{text!r} says that the numbers are scaled. Undo that, and delete those words."
             )
         for written in re.findall(_UNIT, about_the_numbers(text)):
-            unit = re.sub("(?i)^decibels?$|^db$", "dB", re.sub("(?i)^w(atts?)?$", "W", written))
+            unit = re.sub("(?i)^decibels?$|^dbi?$", "dB", re.sub("(?i)^w(atts?)?$", "W", written))
             found.setdefault(unit, text)
     return found
 
@@ -81,12 +83,15 @@ def stated_units(texts: Iterable[str]) -> dict[str, str]:
 def in_own_unit(name: str, field: Field, array: Array, wording: Wording) -> tuple[Array, str]:
     """The numbers in the field's unit, and the text that gave another. Labels outrank notes."""
     labels, notes, is_table = wording
-    stated = stated_units(labels) or stated_units(notes)
+    texts = labels + notes
     if array.dtype.kind == "c":  # then only a table's own labels can be about the numbers
-        stated = stated_units(labels[1:])
-    if field.kind == "complex" and is_table:
-        angles = [each for each in labels if re.search(r"(?i)\bphase|\bangle", each)]
-        stated |= {"an angle": angles[0]} if angles else {}
+        labels = texts = labels[1:]
+    stated = stated_units(labels) or stated_units(texts)
+    if is_table and field.kind == "complex":
+        stated |= {found[1]: text for text in texts if (found := re.search(_NO_AMPLITUDES, text))}
+    if is_table and field.unit and not stated:  # a unit that we do not know is no less a unit
+        in_brackets = (re.search(r"[(\[]([^\d ]+)[)\]]$", label) for label in labels)
+        stated = {each[1]: each.string for each in in_brackets if each and not is_unit(each[1])}
     if not stated:
         return array, ""
     unit, text = next(iter(stated.items()))
@@ -104,8 +109,8 @@ def in_own_unit(name: str, field: Field, array: Array, wording: Wording) -> tupl
 
 def stating(name: str, field: Field, texts: Iterable[str]) -> str | None:
     """The first text that gives this setting a value other than its default, or labels some."""
-    named = name.removesuffix("s").replace("_", "[ _]?")
-    opening = rf"(?i)\b{named}s?(?:[ _](?:power|floor|level|variance))?"
+    named = name.removesuffix("s").replace("_", "[ _]?") + _OTHER_NAMES.get(name, "")
+    opening = rf"(?i)\b(?:{named})s?(?:[ _](?:power|floor|level|variance))?"
     unit = rf"(?:[ _](?:in )?(?:{_UNITS}|w)| ?[(\[].*?[)\]])?"
     pattern = re.compile(rf"{opening}{unit}(?:$|(?: is| of)?[ :=,]+(?={_NUMBER}))")
     default = re.compile(rf"{field.default}(\.0*)?( ?W\b|[,;)]|$| (?!(?i:{_UNITS})\b)[^\d])")
