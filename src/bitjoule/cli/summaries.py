@@ -19,6 +19,7 @@ from bitjoule.fields import Array
 Described = tuple[dict[str, Any], list[str]]  # a record, and lines that say the same
 
 _MOST_NUMBERS = 8
+_MOST_NOTES = 8
 _NOTE_WIDTH = 60
 _INDENT = " " * 10
 _SEARCH_LIMITS = ("seconds", "max_boxes", "tol")
@@ -51,15 +52,14 @@ def describe(problem: BaseProblem) -> list[str]:
     if problem.read_as:
         lines.append(f"Read      {'; '.join(problem.read_as)}")
     if problem.set_aside:
-        shown = [
-            textwrap.shorten(each, _NOTE_WIDTH, placeholder="...")
-            for each in problem.set_aside[:_MOST_NUMBERS]
-        ]
-        more = len(problem.set_aside) - len(shown)
-        lines.append(
-            f"Set aside {', '.join(map(repr, shown))}{f' and {more:,} more' if more else ''}"
-        )
+        lines.append(f"Set aside {_quoted(problem.set_aside)}")
     return lines
+
+
+def _quoted(notes: tuple[str, ...]) -> str:
+    shown = [textwrap.shorten(each, _NOTE_WIDTH, placeholder="...") for each in notes[:_MOST_NOTES]]
+    more = f" and {len(notes) - len(shown):,} more" if len(notes) > len(shown) else ""
+    return ", ".join(map(repr, shown)) + more
 
 
 def _size(noun: str, size: int) -> str:

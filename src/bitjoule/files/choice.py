@@ -11,8 +11,9 @@ from bitjoule.errors import InputError
 from bitjoule.fields import AXES, match_axes
 from bitjoule.files import declared, layout
 from bitjoule.files.description import BEYOND_DESCRIPTIONS, PARTS, SAMPLES, as_option, spell
+from bitjoule.files.labelled import stacking_advice
 from bitjoule.files.layout import Placement, Reading, Sizes
-from bitjoule.files.requests import Request, stacking_advice
+from bitjoule.files.requests import Request
 
 _SIDES = ("first", "last")
 _MOST_FITS = 64  # from one attempt; two are enough to ask

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import AXES, Field, as_numbers
-from bitjoule.files import declared, finding, leftovers, requests
+from bitjoule.files import declared, finding, labelled, leftovers, requests
 from bitjoule.files.choice import Stored, choose
 from bitjoule.files.containers import Container
 from bitjoule.files.description import SAMPLES, Description, flag, is_description, is_none
@@ -114,11 +114,11 @@ class _Reader:
         chosen = self._choose([name for name in unread if name not in read], fields, known | sizes)
         self._check_meant(chosen, sizes)
         leftovers.check_orders(chosen)
-        wording = {request.name: request.wording(reading) for request, reading in chosen}
+        wording = {request.name: labelled.wording(request, reading) for request, reading in chosen}
         read_as = {}
         for request, reading in chosen:
             name, field = request.name, request.field
-            read[name] = request.read(reading)
+            read[name] = labelled.fitted(request, reading).read(reading)
             if not is_square(field.axes):  # gains have forms of their own
                 read[name], read_as[name] = in_own_unit(name, field, read[name], wording[name])
         values = declared.sizes_of_arrays(self.lettered, read, fields) | self.own | read
@@ -128,13 +128,17 @@ class _Reader:
         set_aside = leftovers.set_aside(self.container, [request for request, _ in chosen])
         return Contents(values, from_file, wording, read_as, set_aside)
 
+    def _request(self, name: str, field: Field) -> requests.Request:
+        if name in self.named:
+            by_name = requests.by_name(name, field, self.named[name], self.vocabulary)
+            return labelled.undescribed(by_name)
+        description, parts = self.described[name]
+        unplaced = requests.Request(name, field, parts, description.value)
+        labelled.check_columns(unplaced, description.slots)  # the likeliest cause of a misfit
+        return requests.as_described(name, field, description, parts, self.vocabulary)
+
     def _choose(self, names: Iterable[str], fields: Mapping[str, Field], sizes: Sizes) -> _Chosen:
-        wanted = [
-            requests.as_described(name, fields[name], *self.described[name], self.vocabulary)
-            if name in self.described
-            else requests.by_name(name, fields[name], self.named[name], self.vocabulary)
-            for name in names
-        ]
+        wanted = [self._request(name, fields[name]) for name in names]
         readings = choose(
             wanted, sizes, self.sample_axis, self.stored, lambda: _sizes(self.own, fields)
         )

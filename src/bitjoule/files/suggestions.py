@@ -10,7 +10,7 @@ from bitjoule.files.catalogue import EVERY, Entry
 from bitjoule.files.declared import optional_axes
 from bitjoule.files.description import PARTS, SAMPLES, Slot, Step, letters, spell, spell_path
 from bitjoule.files.formats.sheets import Sheet
-from bitjoule.files.requests import stacked_slots
+from bitjoule.files.labelled import stacked_slots
 from bitjoule.files.tables.labels import Vocabulary, allows, is_square
 
 

@@ -83,13 +83,13 @@ def _with_power_gains(contents: Contents, flags: set[str]) -> Contents:
         return contents
     if is_table and "amplitudes" in forms and "db" not in forms:
         physics.check_amplitudes(stored)
-    sources = dict.fromkeys(stated[form] for form in gain_forms.FLAGS if form in stated)
-    options = " ".join(f"--{form}" for form in gain_forms.FLAGS if form in stated)
+    by_flag = {f"--{form}": stated[form] for form in FLAGS if form in stated}
+    sources = " and ".join(map(repr, dict.fromkeys(by_flag.values())))
+    read_as = {"gains": f"{sources}, as {' '.join(by_flag)}"} if by_flag else {}
     return contents._replace(
         values=contents.values | {"gains": seal(gain_forms.power_gains(stored, forms))},
-        read_as=contents.read_as
-        | {"gains": f"{' and '.join(map(repr, sources))}, as {options}" if sources else ""},
-        set_aside=[each for each in contents.set_aside if each not in sources],
+        read_as=contents.read_as | read_as,
+        set_aside=[each for each in contents.set_aside if each not in by_flag.values()],
     )
 
 

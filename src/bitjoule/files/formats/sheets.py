@@ -9,7 +9,6 @@ from bitjoule.files.tables.cells import read_sheets
 from bitjoule.files.tables.numbers import Row
 from bitjoule.files.tables.search import find_table
 from bitjoule.files.tables.table import Table
-from bitjoule.files.tables.wording import words
 from bitjoule.files.variable import Node, Unreadable, Variable, cut_off, kind_of
 
 _REMEDY = "Give rows of plain numbers, with any unit in the header."
@@ -56,7 +55,7 @@ def members(path: Path) -> tuple[dict[str, Node], dict[str, list[str]]]:
         found[name] = Sheet.of(table)
         texts[name] = [*table.labels(), *table.column_labels, *table.notes]
         for kind, places in table.kinds().items():
-            found[f"{name}.{'_'.join(words(kind))}"] = Sheet.of(table.with_columns(places))
+            found[f"{name}.{kind}"] = Sheet.of(table.with_columns(places))
     return {name: found[name] for name in sheets if name in found} | found, texts
 
 

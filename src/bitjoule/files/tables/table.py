@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bitjoule.fields import Array
 from bitjoule.files.tables.numbers import is_number
-from bitjoule.files.tables.wording import stem, without_numbers
+from bitjoule.files.tables.wording import stem, without_numbers, words
 
 
 class Index(NamedTuple):
@@ -57,7 +57,7 @@ class Table:
         labels = self.column_labels
         found: dict[str, list[int]] = {}
         for place, label in enumerate(labels if are_unlike(labels) else []):
-            found.setdefault(without_numbers(label) or "unnamed", []).append(place)
+            found.setdefault("_".join(words(without_numbers(label))) or "unnamed", []).append(place)
         return found
 
 
