@@ -1,6 +1,7 @@
 """Problems, scores and results in a few lines of text, and as records for JSON."""
 
 import dataclasses
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +19,8 @@ from bitjoule.fields import Array
 Described = tuple[dict[str, Any], list[str]]  # a record, and lines that say the same
 
 _MOST_NUMBERS = 8
+_MOST_NOTES = 8
+_NOTE_WIDTH = 60
 _INDENT = " " * 10
 _SEARCH_LIMITS = ("seconds", "max_boxes", "tol")
 _ENDINGS = {
@@ -46,7 +49,17 @@ def describe(problem: BaseProblem) -> list[str]:
     ]
     if problem.source is not None:
         lines.append(f"From file {', '.join(settings_from_file(problem)) or 'no settings'}")
+    if problem.read_as:
+        lines.append(f"Read      {'; '.join(problem.read_as)}")
+    if problem.set_aside:
+        lines.append(f"Set aside {_quoted(problem.set_aside)}")
     return lines
+
+
+def _quoted(notes: tuple[str, ...]) -> str:
+    shown = [textwrap.shorten(each, _NOTE_WIDTH, placeholder="...") for each in notes[:_MOST_NOTES]]
+    more = f" and {len(notes) - len(shown):,} more" if len(notes) > len(shown) else ""
+    return ", ".join(map(repr, shown)) + more
 
 
 def _size(noun: str, size: int) -> str:

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 from bitjoule.errors import InputError, unknown
 from bitjoule.fields import AXES, Field, as_numbers
-from bitjoule.files import declared, finding, requests
+from bitjoule.files import declared, finding, labelled, leftovers, requests
 from bitjoule.files.choice import Stored, choose
 from bitjoule.files.containers import Container
 from bitjoule.files.description import SAMPLES, Description, flag, is_description, is_none
 from bitjoule.files.layout import Reading, Sizes
 from bitjoule.files.stored import read_record
-from bitjoule.files.tables.labels import Vocabulary
+from bitjoule.files.tables.labels import Vocabulary, is_square
+from bitjoule.files.tables.wording import Wording, in_own_unit
 
 _Chosen = list[tuple[requests.Request, Reading]]
 
@@ -22,29 +23,17 @@ _Chosen = list[tuple[requests.Request, Reading]]
 class Contents(NamedTuple):
     values: dict[str, Any]
     from_file: tuple[str, ...]  # the fields that a file filled
+    wording: dict[str, Wording]  # of their variables
+    read_as: dict[str, str]  # by field, the text whose unit was honoured
+    set_aside: list[str]  # the text, totals and sheets that entered no field
 
 
 def read_fields(
-    path: str | os.PathLike[str],
-    fields: Mapping[str, Field],
-    given: Mapping[str, Any],
-    *,
-    needed: Sequence[str],
-    sample_axis: str | None = None,
-    known: Mapping[str, int] | None = None,
-    vocabulary: Vocabulary | None = None,
+    path: str | os.PathLike[str], fields: Mapping[str, Field], given: Mapping[str, Any], **how: Any
 ) -> dict[str, Any]:
     """The values of `read_contents`, from a path."""
     with finding.open_files(path) as files:
-        return read_contents(
-            files,
-            fields,
-            given,
-            needed=needed,
-            sample_axis=sample_axis,
-            known=known,
-            vocabulary=vocabulary,
-        ).values
+        return read_contents(files, fields, given, **how).values
 
 
 def read_contents(
@@ -68,7 +57,12 @@ def read_contents(
         raise unknown("sample axis", sample_axis, ("first", "last"))
     reader = _Reader(files, fields, given, needed, sample_axis, vocabulary or {})
     with offering_to_leave_out(reader.named, fields):
-        return reader.contents(dict(known or {}))
+        contents = reader.contents(dict(known or {}))
+    settled = contents.values.keys() | reader.left_out
+    leftovers.check_settings(
+        files.main, {n: each for n, each in fields.items() if n not in settled}
+    )
+    return contents
 
 
 class _Reader:
@@ -83,6 +77,7 @@ class _Reader:
         sample_axis: str | None,
         vocabulary: Vocabulary,
     ) -> None:
+        self.container = files.main
         self.fields = fields
         self.sample_axis = sample_axis
         self.vocabulary = vocabulary
@@ -91,6 +86,7 @@ class _Reader:
             name: given[name] for name in given if given[name] is not None and name not in left_out
         }
         left_out |= {name for name, field in fields.items() if field.needs in left_out}
+        self.left_out = left_out
         widest = declared.widened(fields, fields)
         descriptions = {
             name: Description.parse(value, name, widest[name], vocabulary)
@@ -117,17 +113,32 @@ class _Reader:
         fields = declared.widened(self.fields, {*self.lettered, *sizes})
         chosen = self._choose([name for name in unread if name not in read], fields, known | sizes)
         self._check_meant(chosen, sizes)
-        read |= {request.name: request.read(reading) for request, reading in chosen}
+        leftovers.check_orders(chosen)
+        wording = {request.name: labelled.wording(request, reading) for request, reading in chosen}
+        read_as = {}
+        for request, reading in chosen:
+            name, field = request.name, request.field
+            read[name] = labelled.fitted(request, reading).read(reading)
+            if not is_square(field.axes):  # gains have forms of their own
+                read[name], read_as[name] = in_own_unit(name, field, read[name], wording[name])
         values = declared.sizes_of_arrays(self.lettered, read, fields) | self.own | read
-        return Contents(values, tuple(name for name in fields if name in read))
+        for _, reading in chosen:
+            values = declared.stations(reading, fields, values) | values
+        from_file = tuple(name for name in fields if name in read)
+        set_aside = leftovers.set_aside(self.container, [request for request, _ in chosen])
+        return Contents(values, from_file, wording, read_as, set_aside)
+
+    def _request(self, name: str, field: Field) -> requests.Request:
+        if name in self.named:
+            by_name = requests.by_name(name, field, self.named[name], self.vocabulary)
+            return labelled.undescribed(by_name)
+        description, parts = self.described[name]
+        unplaced = requests.Request(name, field, parts, description.value)
+        labelled.check_columns(unplaced, description.slots)  # the likeliest cause of a misfit
+        return requests.as_described(name, field, description, parts, self.vocabulary)
 
     def _choose(self, names: Iterable[str], fields: Mapping[str, Field], sizes: Sizes) -> _Chosen:
-        wanted = [
-            requests.as_described(name, fields[name], *self.described[name], self.vocabulary)
-            if name in self.described
-            else requests.by_name(name, fields[name], self.named[name], self.vocabulary)
-            for name in names
-        ]
+        wanted = [self._request(name, fields[name]) for name in names]
         readings = choose(
             wanted, sizes, self.sample_axis, self.stored, lambda: _sizes(self.own, fields)
         )

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bitjoule.errors import InputError
-from bitjoule.fields import AXES, Array, Field, check_size, seal
+from bitjoule.fields import Array, Field, check_size, seal
 from bitjoule.files import declared, layout
 from bitjoule.files.description import (
+    BEYOND_DESCRIPTIONS,
     PARTS,
     SAMPLES,
     Description,
@@ -23,7 +24,6 @@ from bitjoule.files.description import (
 from bitjoule.files.formats.sheets import Sheet
 from bitjoule.files.layout import Placement, Reading
 from bitjoule.files.selection import Selection
-from bitjoule.files.tables import labels
 from bitjoule.files.tables.labels import Vocabulary
 from bitjoule.files.tables.table import Table
 
@@ -36,10 +36,18 @@ class Request:
     value: str  # as a description spells it before the brackets
     placements: Sequence[Placement] | None = None  # None where only the name is known
     conjugate: bool = False
+    vocabulary: Vocabulary = dataclasses.field(default_factory=dict)
+
+    @property
+    def table(self) -> Table | None:
+        return self.selection.first.table if isinstance(self.selection.first, Sheet) else None
 
     @property
     def selection(self) -> Selection:
         return self.parts[0]
+
+    def option(self, slots: Sequence[Slot]) -> str:
+        return as_option(self.name, f"{self.value}[{spell(slots)}]")
 
     def summary(self) -> str:
         return f"{self.value} {self.selection.shape_text()}"
@@ -89,16 +97,7 @@ class Request:
 
 def by_name(name: str, field: Field, selection: Selection, vocabulary: Vocabulary) -> Request:
     _check_batch(name, field, selection)
-    request = Request(name, field, [selection], selection.name)
-    if not (isinstance(selection.first, Sheet) and is_square(field.axes)):
-        return request
-    table = labels.paired(labels.without_numbering(selection.first.table), vocabulary)
-    _check_one_matrix(request, table, vocabulary)
-    axes = _order_by_labels(request, table, vocabulary)
-    placement = Placement(tuple(axes), table.numbers.shape)
-    return dataclasses.replace(
-        request, parts=[_with_table(selection, table)], placements=[placement]
-    )
+    return Request(name, field, [selection], selection.name, vocabulary=vocabulary)
 
 
 def as_described(
@@ -109,7 +108,6 @@ def as_described(
     vocabulary: Vocabulary,
 ) -> Request:
     check_parts(description, parts)
-    parts = [_as_described_table(description, part, vocabulary) for part in parts]
     selection = parts[0]
     _check_batch(name, field, selection)
     slots = _slots_within_cells(name, field, description, selection)
@@ -128,11 +126,13 @@ def as_described(
             f'"{description}" names {len(slots)} axes, but {what} has shape '
             f"{selection.first.shape}. Name every axis ({legend(field, vocabulary)}, c for real "
             "and imaginary parts), or give the number of the slice to take."
-            + declared.advice([field])
+            f"{declared.advice([field])} {BEYOND_DESCRIPTIONS}"
         )
     if not any(next(layout.readings(each, field, {}), None) for each in placements):
         raise _misfit(description, placements[0], field)
-    return Request(name, field, parts, description.value, placements, description.conjugate)
+    return Request(
+        name, field, parts, description.value, placements, description.conjugate, vocabulary
+    )
 
 
 def _check_batch(name: str, field: Field, selection: Selection) -> None:
@@ -200,114 +200,4 @@ def _misfit(description: Description, placement: Placement, field: Field) -> Inp
     return InputError(
         f'"{description}" does not fit the shape {placement.shape}: {cause}. '
         "Check the order of the axes."
-    )
-
-
-def is_square(axes: str) -> bool:
-    return len(axes) == 2 and PARTS not in axes and AXES[axes[0]][0] == AXES[axes[1]][0]
-
-
-def _with_table(selection: Selection, table: Table) -> Selection:
-    return dataclasses.replace(selection, variables=[Sheet.of(table)])
-
-
-def _as_described_table(
-    description: Description, selection: Selection, vocabulary: Vocabulary
-) -> Selection:
-    """A description settles what labels leave open, but may not contradict them."""
-    if not isinstance(selection.first, Sheet):
-        return selection
-    table = selection.first.table
-    axes = "".join(slot[-1] for slot in description.slots if isinstance(slot, str))
-    if not is_square(axes):
-        labels.check_no_numbering(table)
-        across = letters(description.slots[-1:])
-        if is_square(across):
-            table = labels.unscrambled(table, across, vocabulary)
-        return _with_table(selection, table)
-    if labels.labelled_orders(table, axes, vocabulary) == {axes[::-1]}:
-        raise InputError(
-            f"{table.place}: the labels say that rows are {vocabulary[axes[1]].noun}, but "
-            f'"{description}" says {vocabulary[axes[0]].noun}. Correct one of them.'
-        )
-    return _with_table(selection, labels.paired(labels.without_numbering(table), vocabulary))
-
-
-def stacked_slots(axes: str, shape: tuple[int, ...]) -> list[tuple[str, tuple[str, str]]]:
-    """The ways in which a table holds several square matrices, each in words and as slots."""
-    rows, columns = shape
-    found = []
-    for length, line in ((columns, "row"), (rows, "column")):
-        if math.isqrt(length) ** 2 == length:
-            orders = {axes: "row by row", axes[::-1]: "column by column"}
-            for order, how in orders.items() if length > 1 else [(axes, "of one number")]:
-                slots = (SAMPLES, order) if line == "row" else (order, SAMPLES)
-                found.append((f"a matrix in each {line}, {how}", slots))
-    if rows > columns > 1 and rows % columns == 0:
-        found.append(("square blocks one below the other", (SAMPLES + axes[0], axes[1])))
-    if columns > rows > 1 and columns % rows == 0:
-        found.append(("square blocks side by side", (axes[0], SAMPLES + axes[1])))
-    return found
-
-
-def stacking_advice(request: Request, shape: tuple[int, ...]) -> str:
-    """Sentences that offer each way to read a table as several square matrices."""
-    if len(shape) != 2 or not (is_square(request.field.axes) and request.field.per_sample):
-        return ""
-    return "".join(
-        f" For {words}, say {as_option(request.name, f'{request.value}[{spell(slots)}]')}."
-        for words, slots in stacked_slots(request.field.axes, shape)
-    )
-
-
-def _check_one_matrix(request: Request, table: Table, vocabulary: Vocabulary) -> None:
-    rows, columns = table.numbers.shape
-    path = request.selection.path
-    if labels.lists_entries(table, vocabulary):
-        raise InputError(
-            f"{path} has a column for each axis, so it lists one entry in each row. "
-            f"Arrange {request.name} as a square table, as a pivot table does."
-        )
-    if rows != columns:
-        remedy = "Check for a missing or an extra row or column."
-        if table.first_row_counts and rows == columns + 1 > 2:
-            remedy = "If the first row only numbers the columns, delete it."
-        elif table.first_column_counts and columns == rows + 1 > 2:
-            remedy = "If the first column only numbers the rows, delete it."
-        raise InputError(
-            f"{path} has {rows} rows and {columns} columns of numbers, but one matrix of "
-            f"{request.name} is square. {remedy}{stacking_advice(request, table.numbers.shape)}"
-        )
-    if labels.looks_flattened(table):
-        whole = as_option(request.name, f"{request.value}[{spell(request.field.axes)}]")
-        raise InputError(
-            f"{path} is ambiguous: it is square, but its columns are labelled with pairs. "
-            f"For one matrix, say {whole}." + stacking_advice(request, table.numbers.shape)
-        )
-    if labels.ends_with_totals(table):
-        whole = as_option(request.name, f"{request.value}[{spell(request.field.axes)}]")
-        raise InputError(
-            f"In {path}, the last row and column are the totals of the others. "
-            f"Delete them, or label them Total. If they are data, say {whole}."
-        )
-
-
-def _order_by_labels(request: Request, table: Table, vocabulary: Vocabulary) -> str:
-    """The field's own order, unless the labels clearly say the opposite."""
-    axes = request.field.axes
-    orders = labels.labelled_orders(table, axes, vocabulary)
-    if labels.are_out_of_step(table, vocabulary):
-        doubt = "the labels put rows and columns in different orders, and do not pair them"
-    elif len(orders) > 1:
-        doubt = "the labels of the rows and of the columns name the same side"
-    elif not orders and labels.corner_axis(table, vocabulary) == axes[1]:
-        doubt = f"the label {table.corner!r} suggests that rows are {vocabulary[axes[1]].noun}"
-    else:
-        return orders.pop() if orders else axes
-    offers = " or ".join(
-        as_option(request.name, f"{request.value}[{spell(order)}]") for order in (axes, axes[::-1])
-    )
-    raise InputError(
-        f"In {request.selection.path}, {doubt}. Correct the labels, or take the table as it "
-        f"stands with {offers}: {legend(request.field, vocabulary)}."
     )
