@@ -29,12 +29,17 @@ class Design(BaseDesign):
         return self.gains * self.power[:, None, :]
 
     @lazy
-    def sinr(self) -> Tensor:
+    def effective_sinr(self) -> Tensor:
+        """Over any SNR gap."""
         return model.sinr(self.xp, self.links, self.power)
 
     @lazy
+    def sinr(self) -> Tensor:
+        return self.effective_sinr * self.problem.snr_gaps()
+
+    @lazy
     def rates(self) -> Tensor:
-        return model.rates(self.xp, self.sinr) * self.problem.stacked("bandwidth")[:, None]
+        return model.rates(self.xp, self.effective_sinr) * self.problem.rate_scale()
 
     @lazy
     def spent(self) -> Tensor:
@@ -52,7 +57,7 @@ class Design(BaseDesign):
 
 
 class LinksDesign(Design):
-    """The same for bare `Links`, whose weights hold the bandwidth."""
+    """The same for bare `Links`, whose weights hold the rates' scale."""
 
     def __init__(self, xp: Any, links: model.Links, power: Tensor) -> None:
         super().__init__(None, xp, power)
@@ -60,4 +65,4 @@ class LinksDesign(Design):
 
     @lazy
     def rates(self) -> Tensor:
-        return model.rates(self.xp, self.sinr)
+        return model.rates(self.xp, self.effective_sinr)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 class Links(NamedTuple):
     """A network with its gains divided by the noise. Each array leads with the samples."""
 
-    own: Any  # (L,): a_i
+    own: Any  # (L,): a_i, divided by any SNR gap too
     cross: Any  # (L, L): b_ij, from transmitter j at receiver i; b_ii is the self-interference
     p_max: Any
     mu: Any
@@ -21,7 +21,7 @@ class Links(NamedTuple):
 
 
 def sinr(xp: Any, links: Links, power: Any) -> Any:
-    """`xp` is NumPy or jax.numpy."""
+    """Over any SNR gap. `xp` is NumPy or jax.numpy."""
     return links.own * power / (1 + xp.einsum("...ij,...j->...i", links.cross, power))
 
 

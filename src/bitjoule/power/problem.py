@@ -21,6 +21,7 @@ from bitjoule.power.design import Design
 from bitjoule.power.labels import REMEDY, read_labels
 from bitjoule.power.objectives import OBJECTIVES
 from bitjoule.power.objectives.efficiency import Efficiency
+from bitjoule.power.rate_model import RateModel, RateModelKeywords
 from bitjoule.power.result import Result
 from bitjoule.power.self_interference import SelfInterference, SelfInterferenceKeywords
 from bitjoule.shapes import off_diagonal
@@ -44,7 +45,9 @@ class NetworkKeywords(Keywords):
         Field("t", unit="W", low=1e-40, default=1, help="Like -110dBm, unless gains include it.")
     )
     bandwidth: Quantity = keyword(
-        Field("", unit="Hz", low=1e-30, default=1, help="Like 180kHz. With 1, rates are per hertz.")
+        Field(
+            "", unit="Hz", low=1e-30, default=1, help="Like 180kHz. With 1, rates are per hertz."
+        )
     )
     channel_index: Numbers = keyword(Field(""))
 
@@ -53,6 +56,7 @@ class Problem(
     BaseProblem,
     NetworkKeywords,
     SelfInterferenceKeywords,
+    RateModelKeywords,
     LinkLimitKeywords,
     TotalLimitKeywords,
     FloorKeywords,
@@ -60,19 +64,23 @@ class Problem(
 ):
     """Choose each link's power p_i in [0, p_max_i] to maximise an objective.
 
-    Link i has the rate R_i = bandwidth · log2(1 + gains_ii p_i / (noise_i + Σ_{j≠i} gains_ij p_j))
-    and consumes D_i = mu_i p_i + p_circuit_i. Powers are watts, or strings such as "0dBW".
+    Link i has SINR_i = gains_ii p_i / (noise_i + Σ_{j≠i} gains_ij p_j), the rate
+    R_i = pre_log · bandwidth · log2(1 + SINR_i / snr_gap_i), and consumes
+    D_i = mu_i p_i + p_circuit_i. Powers are watts, or strings such as "0dBW".
 
     Args:
         gains: (L, L) or (S, L, L). gains[i, j] is the power gain from transmitter j at receiver i.
         p_max: One number, (L,), (S, 1) or (S, L); so are mu, p_circuit, weights and noise.
-        bandwidth: Hertz, as one number or (S,). With 1, results are per hertz.
+        bandwidth: Hertz, as one number or (S,). Without one, results are per hertz.
+        per_hertz: True for results per hertz, whatever the bandwidth.
+        pre_log: The share of the time that carries data, as one number or (S,).
+        snr_gap: How far the code is from capacity, like "6dB", and shaped like `p_max`.
         self_interference: Shaped like `p_max`. Adds self_interference_i p_i to link i's noise.
         p_total: A limit on Σ p_i, as one number or (S,). `p_max` holds beside it.
         min_rate: Each link's least rate, shaped like `p_max`. With a bandwidth it needs a unit,
             as in "90kbit/s" or "0.5bit/s/Hz", or for an array `min_rate_unit`.
         min_rate_unit: "bit/s" or "bit/s/Hz": the unit of the numbers in `min_rate`.
-        min_sinr: The same floor as an SINR, like "10dB".
+        min_sinr: The same floor as an SINR, like "10dB". `snr_gap` does not change it.
         objective: "wsee" is Σ w_i R_i / D_i, "gee" is Σ w_i R_i / Σ D_i, "wmee" is the least
             w_i R_i / D_i among links of positive weight, and "sum-rate" is Σ w_i R_i. "max-min" is
             the least w_i R_i, "proportional-fair" the weighted geometric mean of the R_i, and
@@ -87,7 +95,7 @@ class Problem(
     DESIGN: ClassVar[type[Design]] = Design
     OBJECTIVES = OBJECTIVES
     CONSTRAINTS = CONSTRAINTS
-    MODELS = (SelfInterference,)
+    MODELS = (SelfInterference, RateModel)
     VARIABLES: ClassVar[dict[str, Field]] = {
         "power": Field("t", unit="W", low=-1e30, help='"p[t]", in watts.')
     }
@@ -108,7 +116,7 @@ class Problem(
     def _assemble(self) -> tuple[Part, ...]:
         if self.gains is None:
             raise InputError("gains is missing. Give it a value.")
-        return () if self.self_interference is None else (SelfInterference(),)
+        return tuple(part() for part in self.MODELS if self.given & part.keywords.FIELDS.keys())
 
     def _complete(self) -> None:
         if self.channel_index is not None:
@@ -138,22 +146,38 @@ class Problem(
 
     @property
     def rate_unit(self) -> str:
-        return "bit/s/Hz" if np.all(self.bandwidth == 1) else "bit/s"
+        return "bit/s/Hz" if self.per_hertz or np.all(self.bandwidth == 1) else "bit/s"
 
     @property
     def entries(self) -> int:
         return self.users * (self.users + 4)
 
+    def rate_hertz(self) -> Array:
+        """(1 or S, 1): what 1 bit/s/Hz is in the unit of the rates."""
+        return np.ones((1, 1)) if self.per_hertz else self.stacked("bandwidth")[:, None]
+
+    def rate_scale(self) -> Array:
+        """(1 or S, 1): the factor before a rate's logarithm."""
+        hertz = self.rate_hertz()
+        return hertz if self.pre_log is None else hertz * self.stacked("pre_log")[:, None]
+
+    def snr_gaps(self) -> Array | float:
+        """(1 or S, L), or 1 without any."""
+        return 1.0 if self.snr_gap is None else self.stacked("snr_gap")
+
+    def own_gains(self) -> Array:
+        """(1 or S, L): each link's own gain, over its noise and its SNR gap."""
+        return self.stacked("gains").diagonal(0, -2, -1) / (self.stacked("noise") * self.snr_gaps())
+
     def links(self) -> model.Links:
         """The network as solvers take it, with weights that turn bit/s/Hz into the value's unit."""
-        gains = self.stacked("gains") / self.stacked("noise")[..., None]
-        weights = self.stacked("weights") * self.stacked("bandwidth")[:, None]
-        own, cross = gains.diagonal(0, -2, -1), gains * off_diagonal(self.users)
+        weights = self.stacked("weights") * self.rate_scale()
+        cross = self.stacked("gains") / self.stacked("noise")[..., None] * off_diagonal(self.users)
         if self.self_interference is not None:
             leaked = self.stacked("self_interference") / self.stacked("noise")
             cross = cross + leaked[..., None] * np.eye(self.users)
         return model.Links(
-            own,
+            self.own_gains(),
             cross,
             self.stacked("p_max"),
             self.stacked("mu"),

@@ -11,6 +11,7 @@ from bitjoule.errors import InputError, unknown
 from bitjoule.fields import Field
 from bitjoule.parts.rate_floor import RateFloor
 from bitjoule.parts.sinr_floor import SinrFloor
+from bitjoule.power import model
 
 _PER_HERTZ = "bit/s/Hz"
 
@@ -65,13 +66,12 @@ def unit_of_floors(min_rate: Any, declared: Any) -> str | None:
 
 def settled_unit(problem: Any, given_unit: str | None) -> str:
     """A bare number is taken only where it has one meaning."""
-    has_bandwidth = problem.rate_unit != _PER_HERTZ
-    if given_unit is None and has_bandwidth and problem.min_rate.any():
+    if given_unit is None and problem.rate_unit != _PER_HERTZ and problem.min_rate.any():
         raise InputError(
             "min_rate is a bare number, which with a bandwidth could be bit/s or bit/s/Hz. Write "
             'it like "90kbit/s" or "0.5bit/s/Hz", or for an array give min_rate_unit.'
         )
-    if given_unit == "bit/s" and not has_bandwidth:
+    if given_unit == "bit/s" and np.all(problem.bandwidth == 1):
         raise InputError(
             "min_rate is in bit/s, but without a bandwidth the rates are per hertz. "
             'Give a bandwidth, or write the floor like "0.5bit/s/Hz".'
@@ -83,10 +83,11 @@ class LinkRateFloor(RateFloor):
     def least_rates(self, xp: Any, problem: Any) -> Tensor:
         floors = super().least_rates(xp, problem)
         if problem.min_rate_unit == _PER_HERTZ:
-            return floors * problem.stacked("bandwidth")[:, None]
-        return floors
+            return floors * problem.rate_hertz()
+        return floors / problem.stacked("bandwidth")[:, None] if problem.per_hertz else floors
 
 
 class LinkSinrFloor(SinrFloor):
     def least_rates(self, xp: Any, problem: Any) -> Tensor:
-        return super().least_rates(xp, problem) * problem.stacked("bandwidth")[:, None]
+        effective = problem.stacked(self.name) / problem.snr_gaps()
+        return model.rates(xp, effective) * problem.rate_scale()

@@ -28,13 +28,13 @@ from bitjoule.power.kernels.network import (
     sum_interference,
 )
 from bitjoule.power.kernels.rows import (
-    BANDWIDTH,
     FLOOR,
     GAIN,
     INTERFERENCE,
     P_MAX,
     P_TOTAL,
     POWER,
+    RATE_SCALE,
     STEP,
     TRIAL,
     WEIGHT,
@@ -276,7 +276,7 @@ def _follow_path(
     copy_row(net.state, POWER, net.parameters, P_MAX)
     pull_inside(net, 0.5)
     best, upper = _keep_scaled_up(net, 0.0), math.inf
-    softness, unit = 0.1 / len(slacks), net.parameters[BANDWIDTH, 0] / math.log(2)
+    softness, unit = 0.1 / len(slacks), net.parameters[RATE_SCALE, 0] / math.log(2)
     for step in range(max_steps + 1):
         reached = _barrier(net, inside, POWER, 0.0)
         if not reached > -math.inf:

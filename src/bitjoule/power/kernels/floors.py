@@ -8,8 +8,10 @@ from bitjoule.power.kernels.network import Network, copy, sum_interference
 from bitjoule.power.kernels.rows import (
     BEST,
     CENTRE,
+    DRIFT,
     FLOOR,
     FLOOR_RATE,
+    FLOOR_ROUNDING,
     GAIN,
     INTERFERENCE,
     LEAK,
@@ -26,8 +28,7 @@ from bitjoule.power.kernels.sides import (
     row_sum,
 )
 
-_EASED = 1 - 5e-7  # of floors at the very edge of reach: within what counts as meeting them
-_LEAST_HEADROOM = 1 + 1e-9
+NEGLIGIBLE_DRIFT = 1e-8
 _SHARE_HALVINGS = 10
 _ROUNDING = 1e-13
 
@@ -71,33 +72,27 @@ def scale_to_the_limits(net: Network, power: int) -> None:
         scale(net, power, factor)
 
 
-@inline
-def set_floors(net: Network, share: float) -> bool:
-    """Set FLOOR for this share of the floors' rates. False if a link misses it even alone."""
-    link, possible = net.parameters, True
-    for i in range(net.size):
-        link[FLOOR, i] = power_per_interference(net, i, share * link[FLOOR_RATE, i])
-        possible &= link[FLOOR, i] <= link[P_MAX, i]
-    return possible
-
-
 @inner
-def find_least(net: Network, sides: Sides, share: float) -> float:
-    """Set FLOOR, and LEAST from (1 − t·B) p = t. Returns its headroom, or 0 if there is no p."""
+def find_least(net: Network, sides: Sides, lowered: bool) -> float:
+    """Set LEAST from (1 − t·B) p = t. Returns its headroom, or 0 if there is no p.
+
+    With t `lowered` by its rounding, as FLOOR is, no powers that meet the floors lie below LEAST.
+    """
     link, solution, count = net.parameters, sides.vectors[SOLUTION], 0
-    if not set_floors(net, share):
-        return 0.0
     for i in range(net.size):
         net.state[LEAST, i] = 0.0
+        if link[FLOOR, i] > link[P_MAX, i]:
+            return 0.0
         if link[FLOOR, i] > 0:
             sides.chosen[count] = i
             count += 1
     for row in range(count):
         i = sides.chosen[row]
+        floor = link[FLOOR, i] if lowered else link[FLOOR, i] / (1 - link[FLOOR_ROUNDING, i])
         for column in range(count):
-            sides.matrix[row, column] = -link[FLOOR, i] * net.into[i, sides.chosen[column]]
+            sides.matrix[row, column] = -floor * net.into[i, sides.chosen[column]]
         sides.matrix[row, row] = 1.0
-        solution[row] = link[FLOOR, i]
+        solution[row] = floor
     if not solve_in_place(sides.matrix, solution, count):
         return 0.0
     for row in range(count):
@@ -110,12 +105,36 @@ def find_least(net: Network, sides: Sides, share: float) -> float:
 @inline
 def _come_nearest(net: Network, sides: Sides) -> None:
     """Set BEST to the least powers for about the largest share of the floors that can be met."""
-    reached = 0.0
+    link, reached = net.parameters, 0.0
     for halving in range(1, _SHARE_HALVINGS + 1):
         share = reached + 0.5**halving
-        if find_least(net, sides, share) >= 1:
+        for i in range(net.size):
+            link[FLOOR, i] = power_per_interference(net, i, share * link[FLOOR_RATE, i])
+        if find_least(net, sides, True) >= 1:
             reached = share
             copy(net, BEST, LEAST)
+
+
+@inline
+def _drift(net: Network, sides: Sides) -> float:
+    """How far the floors' rounding moves LEAST, relatively, or 0 if that is negligible.
+
+    The largest interference at LEAST, which BEST holds too, bounds how much it is magnified.
+    """
+    link, state = net.parameters, net.state
+    rounding = interference = drift = 0.0
+    for i in range(net.size):
+        if link[FLOOR, i] > 0:
+            rounding = max(rounding, link[FLOOR_ROUNDING, i])
+            interference = max(interference, state[LEAST, i] / link[FLOOR, i])
+    if rounding * interference <= NEGLIGIBLE_DRIFT:
+        return 0.0
+    solved = find_least(net, sides, False) > 0
+    for i in range(net.size):
+        if link[FLOOR, i] > 0:
+            drift = max(drift, state[LEAST, i] / state[BEST, i] - 1 if solved else math.inf)
+    copy(net, LEAST, BEST)
+    return drift if drift > NEGLIGIBLE_DRIFT else 0.0
 
 
 @inline
@@ -134,24 +153,23 @@ def _write_rules(net: Network, sides: Sides) -> None:
 
 
 @inner
-def reach_floors(net: Network, sides: Sides) -> float:
-    """Set FLOOR, LEAST, CENTRE and the rules, and BEST to LEAST. Returns the share to be met.
+def reach_floors(net: Network, sides: Sides) -> bool:
+    """Set LEAST, DRIFT, CENTRE and the rules, and BEST to LEAST.
 
-    That is 1, or just under it where the floors leave no room. It is 0 if they are out of reach,
-    and BEST then comes as near as it can.
+    False if the floors are out of reach, and BEST then comes as near as it can.
     """
-    share, room = 1.0, find_least(net, sides, 1.0)
-    if room < _LEAST_HEADROOM:
-        share, room = _EASED, find_least(net, sides, _EASED)
+    net.state[DRIFT, 0] = 0.0
+    room = find_least(net, sides, True)
     if room < 1:
         _come_nearest(net, sides)
-        return 0.0
+        return False
     copy(net, BEST, LEAST)
+    net.state[DRIFT, 0] = _drift(net, sides)
     copy(net, CENTRE, LEAST)
     if room < math.inf:
         scale(net, CENTRE, 0.5 * (1 + room))
     _write_rules(net, sides)
-    return share
+    return True
 
 
 @inline

@@ -17,6 +17,7 @@ from bitjoule.fields import Array
 from bitjoule.power.kernels.rows import (
     BEST,
     CONSUMPTION_PRICE,
+    DRIFT,
     GAIN,
     INTERFERENCE,
     MU,
@@ -72,15 +73,16 @@ def new_network(size: int, objective: str, tol: float) -> Network:
 class Samples(NamedTuple):
     """The problem's fields, each with 1 or S samples, and then the answers."""
 
-    gains: Array
+    gains: Array  # the own ones over the SNR gap
     noise: Array
     p_max: Array
     mu: Array
     p_circuit: Array
-    weights: Array  # times the bandwidth
+    weights: Array  # times the rates' scale
     power: Array  # on entry a start, for the kernels that take one
     bound: Array
     converged: Array
+    drift: Array  # of the least powers under rounding; 0 where it is negligible
 
 
 @inner
@@ -124,6 +126,7 @@ def store_answer(net: Network, samples: Samples, s: int, bound: float, converged
         samples.power[s, i] = net.state[BEST, i]
     samples.bound[s] = bound
     samples.converged[s] = converged
+    samples.drift[s] = net.state[DRIFT, 0]
 
 
 @inline

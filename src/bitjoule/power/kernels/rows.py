@@ -7,8 +7,8 @@ import itertools
 
 # Network.parameters: all that tells one link from another, beside the cross gains.
 _parameter = itertools.count()
-GAIN = next(_parameter)  # a: its own gain over the noise
-WEIGHT = next(_parameter)  # w, with the bandwidth and 1 / ln 2
+GAIN = next(_parameter)  # a: its own gain over the noise and the SNR gap
+WEIGHT = next(_parameter)  # w, with the rates' scale and 1 / ln 2
 P_MIN = next(_parameter)  # 0, or P_MAX for a link that is pinned there
 P_MAX = next(_parameter)  # 0 for a link that cannot earn and has no floor
 MU = next(_parameter)  # MU · p + P_CIRCUIT is the D in φ: 1 unless the objective divides by it
@@ -17,9 +17,10 @@ TRUE_MU = next(_parameter)  # the consumption, whatever the objective
 TRUE_P_CIRCUIT = next(_parameter)
 LEAK = next(_parameter)  # s: its self-interference over the noise
 FLOOR_RATE = next(_parameter)  # its least rate, in nats per hertz
-FLOOR = next(_parameter)  # t: the same floor, as p ≥ t · I
+FLOOR = next(_parameter)  # t: the same floor, as p ≥ t · I, and lowered by FLOOR_ROUNDING
+FLOOR_ROUNDING = next(_parameter)  # relative
 P_TOTAL = next(_parameter)  # the same for every link, like the next row
-BANDWIDTH = next(_parameter)
+RATE_SCALE = next(_parameter)
 PARAMETER_ROWS = next(_parameter)
 
 # Network.state: what kernels work on.
@@ -36,6 +37,7 @@ POWER_PRICE = next(_state)  # π: the consumption price, plus Σ b c over the li
 
 # Under side conditions.
 LEAST = next(_state)  # the least powers that meet the floors
+DRIFT = next(_state)  # in its first entry: how far FLOOR_ROUNDING moves those, relatively
 CENTRE = next(_state)  # a point with room to spare under every floor and limit
 EARLIER = next(_state)  # where an ascent was a few steps ago
 TRIAL = next(_state)

@@ -30,10 +30,10 @@ from bitjoule.power.kernels.network import (
     value,
 )
 from bitjoule.power.kernels.rows import (
-    BANDWIDTH,
     BEST,
     FLOOR,
     FLOOR_RATE,
+    FLOOR_ROUNDING,
     GAIN,
     INTERFERENCE,
     LEAK,
@@ -41,10 +41,12 @@ from bitjoule.power.kernels.rows import (
     P_CIRCUIT,
     P_MAX,
     P_TOTAL,
+    RATE_SCALE,
     TRUE_MU,
     TRUE_P_CIRCUIT,
     WEIGHT,
 )
+from bitjoule.power.linear_floors import ANSWER_ROUNDING, LinearFloors
 
 # The rows of Sides.vectors, each with an entry for every rule.
 _vector = itertools.count()
@@ -56,30 +58,31 @@ BOX_DUAL = next(_vector)  # the same for the box at hand
 _VECTOR_ROWS = next(_vector)
 
 MISSED = -1.0  # the merit of powers that miss a floor
-_ROUNDING = 1e-11  # by which, relatively, a floor may be missed
 
 
 class Sides(NamedTuple):
     """The problem's fields, each with 1 or S samples, and then room to work in."""
 
     self_interference: Array  # over the noise
-    min_rate: Array  # in nats per hertz
+    floors: LinearFloors
     p_total: Array
-    bandwidth: Array
+    rate_scale: Array
     rules: Array  # A
     matrix: Array  # of a linear system
     vectors: Array
     chosen: Array  # numbers of rules
 
 
-def new_sides(self_interference: Array, min_rate: Array, p_total: Array, bandwidth: Array) -> Sides:
-    size = min_rate.shape[1]
+def new_sides(
+    self_interference: Array, floors: LinearFloors, p_total: Array, rate_scale: Array
+) -> Sides:
+    size = self_interference.shape[1]
     length = padded(size + 1, DOUBLES)
     return Sides(
         self_interference,
-        min_rate,
+        floors,
         p_total,
-        bandwidth,
+        rate_scale,
         rules=np.zeros((size + 1, padded(size, DOUBLES))),
         matrix=np.zeros((size + 1, length)),
         vectors=np.zeros((_VECTOR_ROWS, length)),
@@ -89,16 +92,18 @@ def new_sides(self_interference: Array, min_rate: Array, p_total: Array, bandwid
 
 @inner
 def load_sides(net: Network, sides: Sides, samples: Samples, s: int) -> bool:
-    """Set up sample s, but for FLOOR. Returns whether any link may send."""
+    """Set up sample s. Returns whether any link may send."""
     load_sample(net, samples, s)
     link, any_sends = net.parameters, False
     gains, noise = row_of(samples.gains, s), row_of(samples.noise, s)
     p_total = sides.p_total[min(s, len(sides.p_total) - 1)]
     for i in range(net.size):
         link[LEAK, i] = row_of(sides.self_interference, s)[i]
-        link[FLOOR_RATE, i] = row_of(sides.min_rate, s)[i]
+        link[FLOOR_RATE, i] = row_of(sides.floors.nats, s)[i]
+        link[FLOOR_ROUNDING, i] = row_of(sides.floors.rounding, s)[i]
+        link[FLOOR, i] = row_of(sides.floors.ratios, s)[i] * (1 - link[FLOOR_ROUNDING, i])
         link[P_TOTAL, i] = p_total
-        link[BANDWIDTH, i] = sides.bandwidth[min(s, len(sides.bandwidth) - 1)]
+        link[RATE_SCALE, i] = sides.rate_scale[min(s, len(sides.rate_scale) - 1)]
         gain = gains[i, i] / noise[i]
         if link[P_MAX, i] == 0 and link[FLOOR_RATE, i] > 0 and gain > 1e-200:
             link[GAIN, i] = gain  # it earns nothing, but keeps its floor
@@ -203,7 +208,7 @@ def _geometric_mean_rate(net: Network, power: int) -> float:
             own = rate(net, i, state[power, i], state[INTERFERENCE, i])
             logarithm += link[WEIGHT, i] * math.log(own) if own > 0 else -math.inf
     weight = total_weight(net)
-    return math.exp(logarithm / weight) * link[BANDWIDTH, 0] / math.log(2) if weight else 0.0
+    return math.exp(logarithm / weight) * link[RATE_SCALE, 0] / math.log(2) if weight else 0.0
 
 
 @inner
@@ -213,7 +218,7 @@ def merit(net: Network, power: int) -> float:
     sum_interference(net, INTERFERENCE, power)
     for i in range(net.size):
         p, interference = state[power, i], state[INTERFERENCE, i]
-        if not p >= net.parameters[FLOOR, i] * interference * (1 - _ROUNDING):
+        if not p >= net.parameters[FLOOR, i] * interference * (1 - ANSWER_ROUNDING):
             return MISSED
         if earns(net, i):
             own = earned(net, i, p, interference)

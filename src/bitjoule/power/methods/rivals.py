@@ -6,16 +6,14 @@ import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, Status
 from bitjoule.fields import Array
+from bitjoule.power.linear_floors import meets_floors
 from bitjoule.power.problem import Problem
 
 
 def _worth(problem: Problem, power: Array) -> Array:
     """The value, or −inf where a floor is missed."""
-    design = problem.design(power)
-    worth = problem.goal.value(design)
-    for _, missed in problem.shortfalls(design):
-        worth = np.where(missed, -np.inf, worth)
-    return worth
+    worth = problem.goal.value(problem.design(power))
+    return np.where(meets_floors(problem, power), worth, -np.inf) if problem.floors else worth
 
 
 def best_powers(

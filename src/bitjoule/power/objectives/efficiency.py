@@ -34,7 +34,7 @@ class Efficiency(Objective):
 
     def lone_optimum(self, problem: Any) -> Array:
         """Each link's best power if no other link sent, and it had no limit."""
-        own = problem.stacked("gains").diagonal(0, -2, -1) / problem.stacked("noise")
+        own = problem.own_gains()
         with np.errstate(all="ignore"):
             ratio = own * self.fixed_draw(problem) / problem.stacked("mu")
             snr = _efficient_snr(ratio)

@@ -8,7 +8,12 @@ import numpy as np
 from bitjoule.core.seeds import draw_samples
 from bitjoule.fields import Array, check_size, number, whole_number
 from bitjoule.power.problem import Problem
-from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, problem_of
+from bitjoule.power.scenarios.drawing import (
+    checked_bandwidth,
+    checked_sizes,
+    noise_divisor,
+    problem_of,
+)
 from bitjoule.units import from_db
 
 _NEAR, _FAR = 10.0, 50.0  # metres, between the three slopes
@@ -65,9 +70,9 @@ def cell_free(
 
     Users and `stations`, the access points of one antenna, fall uniformly in a square of `side`
     metres that wraps around. Path loss has three slopes, with independent shadowing beyond 50 m.
-    The users take the `pilots` (one each, up to 20) in turn. Rates leave out the time spent on
-    pilots. `p_max` is 100 mW, and the objective is `max-min`. `first` numbers the first sample,
-    and `fields` go to `Problem`.
+    The users take the `pilots` (one each, up to 20) in turn. To take the time spent on pilots off
+    the rates, give `pre_log`. `p_max` is 100 mW, and the objective is `max-min`. `first` numbers
+    the first sample, and `fields` go to `Problem`.
 
     By default the noise is thermal with a 9 dB figure, and the gains come divided by it. A `noise`
     of your own, which is one number, takes its place, and then the gains are the physical ones.
@@ -79,7 +84,7 @@ def cell_free(
     pilots = whole_number("pilots", usual_pilots if pilots is None else pilots, 1, 100_000)
     side = number("side", side, 1, 1e6)
     spread = number("shadowing_db", shadowing_db, 0, 30)
-    bandwidth = number("bandwidth", bandwidth, 1e-3, 1e15, "Hz")
+    bandwidth = checked_bandwidth(bandwidth, fields)
     noise = _NOISE_DENSITY * bandwidth
     scale = noise_divisor(fields, noise)
     if fields.get("noise") is not None:

@@ -8,7 +8,12 @@ import numpy as np
 from bitjoule.core.seeds import draw_samples
 from bitjoule.fields import Array, number
 from bitjoule.power.problem import Problem
-from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, problem_of
+from bitjoule.power.scenarios.drawing import (
+    checked_bandwidth,
+    checked_sizes,
+    noise_divisor,
+    problem_of,
+)
 from bitjoule.units import from_db
 
 _WAVELENGTH = 299_792_458 / 2.4e9
@@ -58,13 +63,16 @@ def d2d(
     and the objective is the sum rate. `first` numbers the first sample, and `fields` go to
     `Problem`.
 
+    Rates have no SNR gap unless you give one. The public code for FPLinQ scores with
+    `snr_gap="6dB"`. For rates in bit/s/Hz, give `per_hertz=True`.
+
     By default the noise is −169 dBm/Hz, and the gains come divided by it. A `noise` of your own
     takes its place, and then the gains are the physical ones.
     """
     span, users = checked_sizes(samples, first, users)
     width = math.sqrt(_AREA_PER_LINK * users) if side is None else number("side", side, 10, 1e6)
     spread = number("shadowing_db", shadowing_db, 0, 30)
-    bandwidth = number("bandwidth", bandwidth, 1e-3, 1e15, "Hz")
+    bandwidth = checked_bandwidth(bandwidth, fields)
     antennas = np.where(np.eye(users), _ANTENNA_GAIN, 1.0)
     scale = antennas / noise_divisor(fields, _NOISE_DENSITY * bandwidth)
 

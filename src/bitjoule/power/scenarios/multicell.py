@@ -6,9 +6,14 @@ import numpy as np
 
 from bitjoule.core.seeds import complex_normal, draw_samples
 from bitjoule.errors import InputError, unknown
-from bitjoule.fields import Array, Field, as_numbers, check_size, number, whole_number
+from bitjoule.fields import Array, Field, as_numbers, check_size, whole_number
 from bitjoule.power.problem import Problem
-from bitjoule.power.scenarios.drawing import checked_sizes, noise_divisor, problem_of
+from bitjoule.power.scenarios.drawing import (
+    checked_bandwidth,
+    checked_sizes,
+    noise_divisor,
+    problem_of,
+)
 from bitjoule.shapes import squarest
 from bitjoule.units import from_db
 
@@ -92,7 +97,7 @@ def multicell(
     antennas = whole_number(
         "antennas", (2 if users <= 4 else 4) if antennas is None else antennas, 1, 4096
     )
-    bandwidth = number("bandwidth", bandwidth, 1e-3, 1e15, "Hz")
+    bandwidth = checked_bandwidth(bandwidth, fields)
     check_size("One sample of the scenario", (stations, users, antennas, 8))
     if drops not in ("uniform", "balanced"):
         raise unknown("kind of drops", drops, ("uniform", "balanced"))

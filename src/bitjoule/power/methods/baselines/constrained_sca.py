@@ -5,7 +5,7 @@ from bitjoule.compiled.jit import entry
 from bitjoule.compiled.vectors import copy_row
 from bitjoule.power.kernels.constrained_ascent import surrogate_step
 from bitjoule.power.kernels.floors import reach_floors, repair
-from bitjoule.power.kernels.network import Network, Samples, copy, store_answer
+from bitjoule.power.kernels.network import OUT_OF_REACH, Network, Samples, copy, store_answer
 from bitjoule.power.kernels.rows import BEST, P_MAX, POWER
 from bitjoule.power.kernels.sides import Sides, load_sides
 
@@ -18,7 +18,8 @@ def sca_within(
     for s in range(len(samples.power)):
         begin(control, s)
         stationary, any_sends = True, load_sides(net, sides, samples, s)
-        if reach_floors(net, sides) and any_sends:
+        reached = reach_floors(net, sides)
+        if reached and any_sends:
             copy_row(net.state, POWER, net.parameters, P_MAX)
             repair(net, POWER)
             for _ in range(iterations):
@@ -27,4 +28,4 @@ def sca_within(
                 if stationary or not moved or stopped(control):
                     break
             copy(net, BEST, POWER)
-        store_answer(net, samples, s, 0.0, stationary)
+        store_answer(net, samples, s, 0.0 if reached else OUT_OF_REACH, stationary)

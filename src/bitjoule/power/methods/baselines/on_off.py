@@ -2,7 +2,7 @@
 
 from bitjoule.compiled.control import Control, stopped
 from bitjoule.compiled.jit import entry, inline
-from bitjoule.power.kernels.floors import scale_into_budget, set_floors
+from bitjoule.power.kernels.floors import scale_into_budget
 from bitjoule.power.kernels.network import Network, Samples, copy, start_from, store_answer, value
 from bitjoule.power.kernels.rows import BEST, POWER, SELFISH, TRIAL
 from bitjoule.power.kernels.sides import Sides, load_either, merit
@@ -57,8 +57,6 @@ def on_off(
     """A link that is on sends its `samples.power`."""
     for s in range(len(samples.power)):
         if load_either(net, sides, samples, s):
-            if sides is not None:
-                set_floors(net, 1.0)
             start_from(net, samples.power[s])
             copy(net, SELFISH, POWER)
             copy(net, BEST, POWER)

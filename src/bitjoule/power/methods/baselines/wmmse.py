@@ -5,7 +5,7 @@ import math
 from bitjoule.compiled.control import Control, begin, record, stopped
 from bitjoule.compiled.jit import entry, inline, inner
 from bitjoule.compiled.vectors import copy_row
-from bitjoule.power.kernels.floors import scale_into_budget, set_floors
+from bitjoule.power.kernels.floors import scale_into_budget
 from bitjoule.power.kernels.network import (
     Network,
     Samples,
@@ -149,7 +149,6 @@ def wmmse(
         stationary, last = not load_either(net, sides, samples, s), -math.inf
         copy_row(net.state, BEST, net.parameters, P_MAX)
         if sides is not None:
-            set_floors(net, 1.0)  # only for the history
             scale_into_budget(net, BEST)
         for step in range(iterations):
             if step % _CYCLE == _CYCLE // 2:

@@ -249,7 +249,7 @@ def _first_value(
 def _is_out_of_reach(net: Network, sides: Sides | None) -> bool:
     if sides is None:
         return False
-    return reach_floors(net, sides) == 0
+    return not reach_floors(net, sides)
 
 
 @entry

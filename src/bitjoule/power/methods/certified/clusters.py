@@ -16,6 +16,7 @@ from bitjoule.fields import Array
 from bitjoule.power.kernels.network import OUT_OF_REACH, Network, Samples, new_network
 from bitjoule.power.kernels.rows import P_MAX, P_MIN
 from bitjoule.power.kernels.sides import Sides, new_sides
+from bitjoule.power.linear_floors import LinearFloors
 from bitjoule.power.methods.certified import budgets
 from bitjoule.power.methods.certified.partitions import Partition, affinities, grow_clusters, moves
 from bitjoule.power.methods.certified.searching import NO_LIMIT, Search
@@ -139,6 +140,7 @@ class Clusters:
             power=np.zeros(index.shape),
             bound=np.zeros(len(index)),
             converged=np.zeros(len(index), bool),
+            drift=np.zeros(len(index)),
         )
         self.seconds += budgets.CALL_SECONDS
         return net, samples, index
@@ -161,9 +163,9 @@ class Clusters:
             return None
         return new_sides(
             self_interference=self._field(whole.self_interference)[index],
-            min_rate=self._field(whole.min_rate)[index],
+            floors=LinearFloors(*(self._field(each)[index] for each in whole.floors)),
             p_total=np.array([self._field(whole.p_total)]),
-            bandwidth=np.array([self._field(whole.bandwidth)]),
+            rate_scale=np.array([self._field(whole.rate_scale)]),
         )
 
     def _solve(self, cluster: Cluster) -> Generator[None, None, float]:

@@ -4,7 +4,14 @@ from bitjoule.compiled.control import Control, begin, record, stopped
 from bitjoule.compiled.jit import entry, inline, inner
 from bitjoule.power.kernels.constrained_ascent import ascend_within, climb_within, start_inside
 from bitjoule.power.kernels.floors import reach_floors, repair
-from bitjoule.power.kernels.network import Network, Samples, copy, start_from, store_answer
+from bitjoule.power.kernels.network import (
+    OUT_OF_REACH,
+    Network,
+    Samples,
+    copy,
+    start_from,
+    store_answer,
+)
 from bitjoule.power.kernels.rows import BEST, FLOOR, LEAST, P_MAX, POWER, SELFISH
 from bitjoule.power.kernels.sides import Sides, earns, load_sides, merit
 
@@ -61,7 +68,8 @@ def search_within(
     for s in range(len(samples.power)):
         begin(control, s)
         settled, any_sends = True, load_sides(net, sides, samples, s)
-        if reach_floors(net, sides) and any_sends:
+        reached = reach_floors(net, sides)
+        if reached and any_sends:
             start_inside(net)
             if resume:
                 start_from(net, samples.power[s])
@@ -75,4 +83,4 @@ def search_within(
                 best = _try_start(net, sides, control, best, -1)
             if tries:
                 settled = _switch_links(net, sides, control, best, tries)
-        store_answer(net, samples, s, 0.0, settled)
+        store_answer(net, samples, s, 0.0 if reached else OUT_OF_REACH, settled)

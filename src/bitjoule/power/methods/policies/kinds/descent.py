@@ -10,6 +10,7 @@ from bitjoule.core.parts import Objective
 from bitjoule.power.design import LinksDesign
 from bitjoule.power.methods.policies.kinds.kind import Kind
 from bitjoule.power.methods.policies.learner import Data, Learner, Lesson
+from bitjoule.power.model import Links
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,14 +52,17 @@ class Direct(Descent):
     jitter: float = option(0.3, 0, 10)
 
     def varied(self, data: Data, lesson: Lesson, rng: np.random.Generator) -> Data:
-        """Without labels to spoil, shaken gains are new channels for free."""
         if not self.jitter:
             return data
-        own, cross = data.links.own, data.links.cross
+        links = self.shaken(data.links, rng)
+        return Data(lesson.encode(links), links, None)
+
+    def shaken(self, links: Links, rng: np.random.Generator) -> Links:
+        """Without labels to spoil, shaken gains are new channels for free."""
+        own, cross = links.own, links.cross
         own = own * np.exp(self.jitter / 4 * rng.standard_normal(own.shape, np.float32))
         cross = cross * np.exp(self.jitter * rng.standard_normal(cross.shape, np.float32))
-        links = data.links._replace(own=own, cross=cross)
-        return Data(lesson.encode(links), links, None)
+        return links._replace(own=own, cross=cross)
 
     def loss(self, xp: Any, goal: Objective, parameters: Any, data: Data, order: Any) -> Any:
         shares = self.shares(xp, goal, parameters, data)

@@ -19,11 +19,13 @@ from bitjoule.core.parts import Objective
 from bitjoule.errors import InputError
 from bitjoule.fields import Array
 from bitjoule.parts.least import Least
+from bitjoule.power.design import LinksDesign
 from bitjoule.power.methods.policies import encoding
 from bitjoule.power.methods.policies.kinds.classical import Classical
 from bitjoule.power.methods.policies.kinds.descent import Direct
 from bitjoule.power.methods.policies.learner import Data, Lesson, Shape
 from bitjoule.power.methods.policies.marginals import marginals
+from bitjoule.power.methods.policies.subnetworks import subnetworks
 from bitjoule.power.model import Links
 from bitjoule.power.objectives import OBJECTIVES
 from bitjoule.power.problem import Problem
@@ -32,7 +34,8 @@ if TYPE_CHECKING:
     from bitjoule.power.methods.policies.policy import Policy
 
 _SMOOTH = [goal.name for goal in OBJECTIVES if not (isinstance(goal, Least) or goal.less_is_better)]
-_OBSERVATIONS = 12
+_OBSERVATIONS = 14
+_PULL = 1.0
 _FIRST_ANGLE = 2.0  # half the cap
 # Between these, no product in a layer leaves single precision.
 _FAINTEST = 1e-8
@@ -101,10 +104,19 @@ class GNN(Classical, Direct):
         second = rng.normal(0, 0.2 / math.sqrt(hidden), (self.layers, hidden, self.width))
         return [(weights, np.zeros_like(weights[:, 0])) for weights in (first, second)]
 
+    def varied(self, data: Data, lesson: Lesson, rng: np.random.Generator) -> Data:
+        links = self.shaken(subnetworks(data.links, rng), rng)
+        return Data(lesson.encode(links), links, None)
+
     def loss(self, xp: Any, goal: Objective, parameters: Any, data: Data, order: Any) -> Any:
         """No rate is quite 0 here, where a logarithm would spoil the whole batch's gradient."""
         links = data.links._replace(own=xp.maximum(data.links.own, _FAINTEST**2))
-        return super().loss(xp, goal, parameters, data._replace(links=links), order)
+        shares = self.shares(xp, goal, parameters, data)
+        value = goal.value(LinksDesign(xp, links, shares))
+        lone = _best_link(xp, data.links)
+        regret = xp.maximum(goal.value(LinksDesign(xp, links, lone + _FAINTEST)) - value, 0)
+        distance = xp.square(xp.sqrt(shares) - lone).sum(-1)
+        return (_PULL * regret * distance - value).mean() / data.selfish_value
 
     def shares(self, xp: Any, goal: Objective, parameters: Any, data: Data) -> Any:
         return _shares(xp, goal.name, parameters, data.inputs) + _FAINTEST
@@ -118,6 +130,16 @@ class GNN(Classical, Direct):
 
     def chunk(self, problem: Problem) -> int:
         return _samples_at_once(problem.users)
+
+
+def _earned_alone(xp: Any, links: Links) -> Any:
+    return links.weights * xp.log1p(links.own / (1 + links.self_interference))
+
+
+def _best_link(xp: Any, links: Links) -> Any:
+    """The shares with which only the link sends that earns most alone."""
+    earned = _earned_alone(xp, links)
+    return xp.eye(earned.shape[-1], dtype=earned.dtype)[earned.argmax(-1)]
 
 
 def _samples_at_once(users: int) -> int:
@@ -175,7 +197,14 @@ def _seen(xp: Any, objective: str, links: Links, state: Any) -> Any:
     ]
     interferers = heard[..., 1:] / interference[..., None]
     victims = charged[..., 1:] / (charged[..., :1] + 0.1 * worth[..., None])
-    return xp.concatenate([xp.stack(observations, -1), state, interferers, victims], -1)
+    alone = _earned_alone(xp, links)
+    best, earned = alone.max(-1, keepdims=True), (links.weights * rate).sum(-1, keepdims=True)
+    overview = [
+        xp.exp(10 * _balance(alone, best)),
+        xp.broadcast_to(xp.maximum(_balance(best, earned), 0), power.shape),
+    ]
+    parts = [xp.stack(observations, -1), state, interferers, victims, xp.stack(overview, -1)]
+    return xp.concatenate(parts, -1)
 
 
 def _balance(gain: Any, loss: Any) -> Any:

@@ -1,0 +1,58 @@
+"""The floors as linear rules: p_i ≥ t_i · I_i, where I_i is noise and interference over the noise.
+
+For the least SINR γ_i, t_i = γ_i noise_i / (gains_ii − γ_i self_interference_i).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bitjoule.fields import Array
+from bitjoule.parts.rate_floor import least_rates
+from bitjoule.power import precise
+from bitjoule.power.problem import Problem
+from bitjoule.shapes import off_diagonal
+
+ANSWER_ROUNDING = 1e-11  # by which, relatively, a solver's own powers may miss a rule
+_ROUNDING = 5e-16  # of a few operations
+_CANCELLED = 0.01  # a difference this small beside its terms is worked out in many digits
+_MOST_NATS = 600.0  # more would overflow, and no link comes near it
+
+
+class LinearFloors(NamedTuple):
+    """Each is (1 or S, L)."""
+
+    nats: Array  # the least ln(1 + SINR / snr_gap)
+    ratios: Array  # t. Infinite for a link that never has its floor.
+    rounding: Array  # relative. It covers that of t, and that of solving for the least powers.
+
+
+def linear_floors(problem: Problem) -> LinearFloors:
+    if not problem.floors:
+        return LinearFloors(*np.zeros((3, 1, problem.users)))
+    nats = np.minimum(least_rates(np, problem) * (math.log(2) / problem.rate_scale()), _MOST_NATS)
+    own = room = problem.stacked("gains").diagonal(0, -2, -1)
+    rounding = 2 * _ROUNDING * (1 + nats)
+    with np.errstate(all="ignore"):
+        if problem.min_sinr is None:
+            sinrs = np.expm1(nats) * problem.snr_gaps()
+        else:
+            sinrs = problem.stacked("min_sinr")
+        if problem.self_interference is not None:
+            room = own - sinrs * problem.stacked("self_interference")
+            rounding = np.where(room >= _CANCELLED * own, rounding * np.fmax(own / room, 1), 0)
+        ratios = np.where(sinrs > 0, sinrs * problem.stacked("noise") / np.maximum(room, 0), 0)
+    if problem.self_interference is not None:
+        cancelled = np.broadcast_to(abs(room) < _CANCELLED * own, ratios.shape)
+        for sample, link in np.argwhere(cancelled):
+            ratios[sample, link] = precise.floor_ratio(problem[int(sample)], link)
+    return LinearFloors(nats, ratios, rounding + _ROUNDING * (problem.users + 10))
+
+
+def meets_floors(problem: Problem, power: Array) -> Array:
+    """(S,): whether powers keep the rules, without the slack that a user's answer is given."""
+    cross = problem.stacked("gains") * off_diagonal(problem.users)
+    interference = 1 + (cross @ power[..., None])[..., 0] / problem.stacked("noise")
+    needed = linear_floors(problem).ratios * interference
+    return (power >= needed * (1 - ANSWER_ROUNDING)).all(-1)
