@@ -45,9 +45,7 @@ class NetworkKeywords(Keywords):
         Field("t", unit="W", low=1e-40, default=1, help="Like -110dBm, unless gains include it.")
     )
     bandwidth: Quantity = keyword(
-        Field(
-            "", unit="Hz", low=1e-30, default=1, help="Like 180kHz. With 1, rates are per hertz."
-        )
+        Field("", unit="Hz", low=1e-30, default=1, help="Like 180kHz. With 1, rates are per hertz.")
     )
     channel_index: Numbers = keyword(Field(""))
 

@@ -2,6 +2,7 @@
 
 from bitjoule.compiled.control import Control, stopped
 from bitjoule.compiled.jit import inline, inner
+from bitjoule.fields import Array
 from bitjoule.power.kernels.floors import (
     move_toward_centre,
     repair,
@@ -21,6 +22,7 @@ from bitjoule.power.kernels.response import start_selfishly
 from bitjoule.power.kernels.rows import (
     BEST,
     EARLIER,
+    FLOOR,
     INTERFERENCE,
     INTERFERENCE_PRICE,
     P_MAX,
@@ -44,11 +46,13 @@ from bitjoule.power.kernels.sides import (
     total_consumed,
 )
 from bitjoule.power.kernels.surrogate import add_own_prices, maximise_surrogate, set_shares
+from bitjoule.power.kernels.work import count_products, is_spent
 
 _DUAL_STEPS = 40
 _MOST_STEPS = 400
 _CYCLE = 3  # steps from one extrapolation to the next
 _MOST_STRIDES = 40
+_PRODUCTS_IN_A_STEP = 12  # roughly, beside those that count themselves
 
 
 @inline
@@ -69,8 +73,11 @@ def pull_inside(net: Network, part: float) -> None:
 
 
 @inline
-def _set_surrogate(net: Network, now: float) -> None:
-    """It touches the objective at POWER; for `gee`, the priced rate."""
+def set_prices(net: Network, now: float, floor_duals: Array | None) -> None:
+    """The surrogate that touches the objective at POWER; for `gee`, the priced rate.
+
+    With `floor_duals`, POWER_PRICE holds what a link's interference costs others' floors too.
+    """
     state = net.state
     if net.objective == GEE:
         price_consumption(net, now)
@@ -78,6 +85,8 @@ def _set_surrogate(net: Network, now: float) -> None:
     for i in range(net.size):
         loss = rate_loss(net, i, state[POWER, i], state[INTERFERENCE, i])
         state[INTERFERENCE_PRICE, i] = state[SHARE, i] * loss
+        if floor_duals is not None:
+            state[INTERFERENCE_PRICE, i] += floor_duals[i] * net.parameters[FLOOR, i]
     sum_prices(net, POWER_PRICE, INTERFERENCE_PRICE)
     add_own_prices(net, POWER)
 
@@ -110,9 +119,10 @@ def surrogate_step(net: Network, sides: Sides, tol: float) -> tuple[float, bool,
     """One step from POWER. Returns its value, whether it moved, and whether it was stationary."""
     link, state = net.parameters, net.state
     now = merit(net, POWER)
-    _set_surrogate(net, now)
+    set_prices(net, now, None)
     duals = sides.vectors[CLIMB_DUAL]
     maximise_surrogate(net, sides, duals, link[P_MIN], link[P_MAX], _DUAL_STEPS, 1e-11)
+    count_products(net, _PRODUCTS_IN_A_STEP)
     per_watt = 1 / total_consumed(net, POWER) if net.objective == GEE else 1.0
     stationary = _dual_gain(net, sides) * per_watt <= tol * now
     for k in range(net.size):
@@ -160,7 +170,7 @@ def ascend_within(net: Network, sides: Sides, control: Control, steps: int, tol:
         if step % _CYCLE == 1:
             copy(net, EARLIER, POWER)
         now, moved, stationary = surrogate_step(net, sides, tol)
-        if stationary or not moved or stopped(control):
+        if stationary or not moved or is_spent(net) or stopped(control):
             break
         if step % _CYCLE == _CYCLE - 1:
             now = _extrapolate(net, now)

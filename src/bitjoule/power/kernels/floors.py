@@ -27,6 +27,7 @@ from bitjoule.power.kernels.sides import (
     Sides,
     row_sum,
 )
+from bitjoule.power.kernels.work import count_elimination, count_products
 
 NEGLIGIBLE_DRIFT = 1e-8
 _SHARE_HALVINGS = 10
@@ -93,6 +94,7 @@ def find_least(net: Network, sides: Sides, lowered: bool) -> float:
             sides.matrix[row, column] = -floor * net.into[i, sides.chosen[column]]
         sides.matrix[row, row] = 1.0
         solution[row] = floor
+    count_elimination(net, count)
     if not solve_in_place(sides.matrix, solution, count):
         return 0.0
     for row in range(count):
@@ -216,6 +218,7 @@ def repair(net: Network, power: int) -> None:
         net.state[power, i] = min(max(net.state[power, i], 0.0), net.parameters[P_MAX, i])
     scale_into_budget(net, power)
     for _ in range(3):
+        count_products(net, 1)
         if not _lift(net, power):
             return
     move_toward_centre(net, power, share_of_the_way(net, power))

@@ -46,6 +46,8 @@ TARGET = next(_state)  # the surrogate's maximiser
 NET_PRICE = next(_state)  # π, with what the floors and the budget add
 NET_PRICE_STEP = next(_state)
 COMPLIANCE = next(_state)  # −d TARGET / d NET_PRICE
+LIMIT_PRICE = next(_state)  # what a floor that asks more than the limit adds to its multiplier
+WORK = next(_state)  # see work.py
 
 # A box of powers, and the ranges over it.
 POWER_MIN = next(_state)

@@ -46,6 +46,7 @@ from bitjoule.power.kernels.rows import (
     TRUE_P_CIRCUIT,
     WEIGHT,
 )
+from bitjoule.power.kernels.work import begin_work, count_products
 from bitjoule.power.linear_floors import ANSWER_ROUNDING, LinearFloors
 
 # The rows of Sides.vectors, each with an entry for every rule.
@@ -94,6 +95,7 @@ def new_sides(
 def load_sides(net: Network, sides: Sides, samples: Samples, s: int) -> bool:
     """Set up sample s. Returns whether any link may send."""
     load_sample(net, samples, s)
+    begin_work(net)
     link, any_sends = net.parameters, False
     gains, noise = row_of(samples.gains, s), row_of(samples.noise, s)
     p_total = sides.p_total[min(s, len(sides.p_total) - 1)]
@@ -211,17 +213,13 @@ def _geometric_mean_rate(net: Network, power: int) -> float:
     return math.exp(logarithm / weight) * link[RATE_SCALE, 0] / math.log(2) if weight else 0.0
 
 
-@inner
-def merit(net: Network, power: int) -> float:
-    """The objective at a row of powers, or MISSED. Leaves their INTERFERENCE."""
+@inline
+def objective_at(net: Network, power: int) -> float:
+    """At a row of powers whose INTERFERENCE is known, whether or not they meet the floors."""
     state, total, least = net.state, 0.0, math.inf
-    sum_interference(net, INTERFERENCE, power)
     for i in range(net.size):
-        p, interference = state[power, i], state[INTERFERENCE, i]
-        if not p >= net.parameters[FLOOR, i] * interference * (1 - ANSWER_ROUNDING):
-            return MISSED
         if earns(net, i):
-            own = earned(net, i, p, interference)
+            own = earned(net, i, state[power, i], state[INTERFERENCE, i])
             total += own
             least = min(least, own)
     if net.objective in (WSEE, SUM_RATE):
@@ -231,6 +229,18 @@ def merit(net: Network, power: int) -> float:
     if net.objective in (WMEE, MAX_MIN):
         return least if least < math.inf else 0.0
     return _geometric_mean_rate(net, power) if net.objective == FAIR else math.nan
+
+
+@inner
+def merit(net: Network, power: int) -> float:
+    """The objective at a row of powers, or MISSED. Leaves their INTERFERENCE."""
+    sum_interference(net, INTERFERENCE, power)
+    count_products(net, 1)
+    for i in range(net.size):
+        needed = net.parameters[FLOOR, i] * net.state[INTERFERENCE, i]
+        if not net.state[power, i] >= needed * (1 - ANSWER_ROUNDING):
+            return MISSED
+    return objective_at(net, power)
 
 
 @inline

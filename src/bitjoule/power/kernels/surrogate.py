@@ -36,6 +36,7 @@ from bitjoule.power.kernels.sides import (
     row_sum,
     total_weight,
 )
+from bitjoule.power.kernels.work import afford_system
 
 _STUCK = 1e-7  # the share of its compliance that a link at an end of its interval is given
 _IDLE_SHARE = 1e-3  # of the mean: the curvature that a link of weight 0 is given
@@ -138,6 +139,8 @@ def _newton_direction(net: Network, sides: Sides, duals: Array, count: int) -> i
     """Set SOLUTION, without the rules whose multiplier it would take below 0. Counts the rest."""
     step = sides.vectors[SOLUTION]
     while count:
+        if not afford_system(net, count):
+            return 0
         _newton_system(net, sides, count)
         if not solve_in_place(sides.matrix, step, count):
             return 0

@@ -1,6 +1,9 @@
 """The objectives without local optima, which `global`, `local` and `sca` all solve outright."""
 
-from bitjoule.core.method import Answer, Run
+import numpy as np
+
+from bitjoule.core.method import Answer, Run, Status
+from bitjoule.fields import Array
 from bitjoule.power.problem import Problem
 
 DIRECT = ("wmee", "max-min", "proportional-fair", "least-power")
@@ -8,6 +11,13 @@ DIRECT = ("wmee", "max-min", "proportional-fair", "least-power")
 
 def direct_seconds(problem: Problem) -> float:
     return 2e-6 * problem.users + 2e-9 * problem.users**3
+
+
+def out_of_reach(problem: Problem, run: Run) -> Array:
+    """(S,): where no powers meet `min_rate` or `min_sinr`, whatever else the problem asks."""
+    floors_alone = problem.replace(objective="least-power", constraints=None, extras=None)
+    status = solve_directly(floors_alone, run, 1.0).status
+    return np.broadcast_to(np.equal(status, Status.INFEASIBLE), len(problem))
 
 
 def solve_directly(problem: Problem, run: Run, tol: float, max_steps: int | None = None) -> Answer:

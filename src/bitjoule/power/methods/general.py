@@ -6,11 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bitjoule.core.design import Tensor
+from bitjoule.core.method import Answer, Run, Status
 from bitjoule.fields import Array
 from bitjoule.general.coordinates import Blocks, Coordinates
 from bitjoule.general.method import BaseGeneral
 from bitjoule.power.constraints.total_limit import within_total
 from bitjoule.power.design import Design
+from bitjoule.power.methods.direct import out_of_reach
 from bitjoule.power.problem import Problem
 from bitjoule.shares import backoff_for, share_of
 
@@ -88,3 +90,11 @@ class General(BaseGeneral):
     """
 
     coordinates: ClassVar[Coordinates] = Backoffs()
+
+    def __call__(self, problem: Problem, run: Run) -> Answer:
+        """It meets floors only to their slack, within which even those out of reach may be met."""
+        answer = super().__call__(problem, run)
+        if problem.min_rate is None and problem.min_sinr is None:
+            return answer
+        status = np.where(out_of_reach(problem, run), Status.INFEASIBLE, answer.status)
+        return answer._replace(status=status)

@@ -35,6 +35,7 @@ from bitjoule.power.kernels.rows import (
     TARGET,
 )
 from bitjoule.power.kernels.sides import Sides, load_either, merit, total_consumed
+from bitjoule.power.kernels.work import allow, spent
 from bitjoule.power.methods.certified.boxes import (
     NO_LINK,
     Contraction,
@@ -43,6 +44,7 @@ from bitjoule.power.methods.certified.boxes import (
     is_wide,
     upper_bound,
 )
+from bitjoule.power.methods.certified.budgets import PASS_ALLOWANCE
 from bitjoule.power.methods.certified.constrained_bound import upper_bound_within
 from bitjoule.power.methods.certified.constrained_cuts import contract_within
 from bitjoule.power.methods.certified.pool import (
@@ -67,6 +69,7 @@ class Limits(NamedTuple):
     drop_tol: float  # the gap at which a box is dropped
     boxes: int  # for a sample, counted from its start
     passes: int
+    work: float  # nominal seconds, of what is counted beside the passes
 
 
 @inline
@@ -106,6 +109,8 @@ def _bound_box(
     contraction = Contraction.HALVED
     while upper > max(level, (1 + aim) * progress.best) and contraction == Contraction.HALVED:
         progress.passes += 1
+        if sides is not None:
+            allow(net, PASS_ALLOWANCE)
         fixed = price_consumption(net, progress.best) if priced else 0.0
         surcharge = upper - progress.best if priced else 0.0
         if sides is None:
@@ -221,6 +226,8 @@ def search(
         ended = top <= (1 + _ROOM_FOR_PADDING * limits.tol) * progress.best
         ended |= progress.boxes >= limits.boxes
         paused = progress.passes >= limits.passes or progress.heap_size == len(pool.places)
+        if sides is not None:
+            paused |= progress.boxes > 0 and spent(net) >= limits.work
         if ended or paused or stopped(control):
             return max(top, progress.dropped, progress.best) * (1 + 1e-12), ended
         _search_a_box(net, sides, pool, control, aim)
@@ -242,6 +249,7 @@ def _first_value(
         repair(net, POWER)
     else:
         start_inside(net)
+    allow(net, PASS_ALLOWANCE)
     return climb_within(net, sides, control, max(merit(net, BEST), 0.0))
 
 

@@ -8,8 +8,14 @@ import numpy as np
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.errors import unknown
 from bitjoule.fields import Array, number
-from bitjoule.power.methods.baselines import baselines_for
-from bitjoule.power.methods.certified.budgets import DEFAULT_TOL, MOST_CERTIFIED, USUAL_SECONDS
+from bitjoule.power.methods.baselines import SCA, WMMSE, baselines_for
+from bitjoule.power.methods.certified.budgets import (
+    DEFAULT_TOL,
+    MOST_CERTIFIED,
+    MOST_RIVALLED,
+    USUAL_SECONDS,
+    search_seconds,
+)
 from bitjoule.power.methods.direct import DIRECT, direct_seconds, solve_directly
 from bitjoule.power.methods.local import Local
 from bitjoule.power.methods.objectives import BUILT_IN, is_plain
@@ -26,15 +32,17 @@ class Global(Method):
 
     `wsee`, `gee` and `sum-rate` take a search, whose bound tightens for as long as the budget
     lasts. The other objectives have no local optima, and are solved outright. An answer that is
-    not certified is still as good as those of `local` and of every baseline.
+    not certified is still as good as those of `local` and of every baseline. Past 200 links with
+    floors, that leaves out `sca` and `wmmse`.
 
     Args:
         tol: A sample is certified once its bound is within this share of `value`.
         max_boxes: The budget of one sample. If it runs out, the answer is the best found, the
             bound still holds, and `certified` is false. Without a search it counts Newton steps.
         seconds: The time that the search may take for one sample, which makes the answer depend
-            on the machine. With neither budget, a sample gets a fixed amount of work that takes
-            about 2 s, and six times that if it has up to 20 links and is nearly done.
+            on the machine. With neither budget, a sample gets a fixed amount of work, the first
+            incumbent's included, that takes about 2 s. With up to 20 links it gets six times that
+            if it is nearly done.
     """
 
     name: ClassVar[str] = "global"
@@ -85,19 +93,22 @@ class Global(Method):
         if problem.objective in DIRECT:
             answer = solve_directly(problem, run, self.tol, self.max_boxes)
         elif problem.users > MOST_CERTIFIED:
-            return self._search(problem, run, best_powers(problem, run, _rivals(problem))[0])
+            rivals = _rivals(problem)
+            seconds = search_seconds(sum(rival.seconds(problem) for rival in rivals))
+            return self._search(problem, run, best_powers(problem, run, rivals)[0], seconds)
         else:
-            answer = self._search(problem, run, _quick_incumbent(problem, run))
+            answer = self._search(problem, run, _quick_incumbent(problem, run), USUAL_SECONDS)
         if not np.any(answer.status):
             return answer
         return outdo_where_unfinished(problem, run, answer, _rivals(problem), self.tol)
 
-    def _search(self, problem: Problem, run: Run, incumbent: Array | None) -> Answer:
+    def _search(self, problem: Problem, run: Run, incumbent: Array | None, usual: float) -> Answer:
         from bitjoule.power.kernels.running import run_kernel, sides_unless_plain
         from bitjoule.power.methods.certified.pursuit import Budget, search_all
         from bitjoule.power.methods.certified.searching import NO_LIMIT, Search
 
-        sides, budget = sides_unless_plain(problem), Budget(self.max_boxes, self.time_limit)
+        sides = sides_unless_plain(problem)
+        budget = Budget(self.max_boxes, self.time_limit, usual)
         options = problem.goal.name, self.tol, self.max_boxes or NO_LIMIT, incumbent is not None
         return run_kernel(
             problem,
@@ -111,7 +122,10 @@ class Global(Method):
 
 
 def _rivals(problem: Problem) -> list[Method]:
-    return [Local(), *baselines_for(problem)]
+    rivals = [Local(), *baselines_for(problem)]
+    if problem.floors and problem.users > MOST_RIVALLED:
+        return [rival for rival in rivals if not isinstance(rival, SCA | WMMSE)]
+    return rivals
 
 
 def _quick_incumbent(problem: Problem, run: Run) -> Array | None:

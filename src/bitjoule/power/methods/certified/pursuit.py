@@ -1,5 +1,6 @@
 """Sharing a hard sample's budget between the search and the bound from clusters."""
 
+import math
 import time
 from typing import NamedTuple
 
@@ -14,10 +15,11 @@ _LEADER = 8  # times as much work as the other bound gets
 
 
 class Budget(NamedTuple):
-    """Of one sample. With neither, it is the usual one."""
+    """Of one sample. With neither `boxes` nor `seconds`, it is the `usual` one."""
 
     boxes: int | None
     seconds: float | None
+    usual: float  # nominal seconds
 
 
 def search_all(search: Search, budget: Budget) -> None:
@@ -35,7 +37,7 @@ def _is_spent(search: Search, clusters: Clusters | None, budget: Budget, gap: fl
     if budget.seconds is not None:
         return False
     nearly_done = gap <= budgets.NEARLY_DONE and search.net.size <= budgets.MOST_CERTIFIED
-    allowed = budgets.USUAL_SECONDS * (budgets.EXTENSION if nearly_done else 1)
+    allowed = budget.usual * (budgets.EXTENSION if nearly_done else 1)
     return search.seconds + (clusters.seconds if clusters else 0) >= allowed
 
 
@@ -45,8 +47,9 @@ def _wants_clusters(search: Search, gap: float) -> bool:
 
 
 def _is_turn_of(clusters: Clusters, search: Search, searched: float) -> bool:
-    """Whichever bound looks to be the lower gets most of the work."""
-    share = _LEADER if clusters.outlook < searched else 1 / _LEADER
+    """Whichever bound looks to be the lower gets most of the work, and so do untried clusters."""
+    leads = clusters.outlook < searched or clusters.outlook == math.inf
+    share = _LEADER if leads else 1 / _LEADER
     return not clusters.finished and clusters.seconds < share * search.seconds
 
 

@@ -41,8 +41,8 @@ def check_honoured(kind: Kind, problem: Problem) -> None:
 class Policy(Method):
     """A network from gains to feasible powers. `train` makes one, and `replace` sets its options.
 
-    Inference needs only NumPy. A sample far outside the training range gets the status
-    OUT_OF_RANGE.
+    Inference needs only NumPy. A sample far outside the training range, in its gains or in its
+    number of links, gets the status OUT_OF_RANGE.
 
     Args:
         polish: Go on from the network's powers with the local method. The name gains "+local".
@@ -181,7 +181,8 @@ class Policy(Method):
     def __call__(self, problem: Problem, run: Run) -> Answer:
         view, inputs = self._inputs(problem)
         variables = (view.powers(self.outputs(inputs, run.seed, problem.first)),)
-        unfamiliar = out_of_range(problem, view.original, self.ranges, self.users)
+        sizes = self._kind.trusted_sizes(self.users, self.training)
+        unfamiliar = out_of_range(problem, view.original, self.ranges, self.users, sizes)
         status = np.where(unfamiliar, Status.OUT_OF_RANGE, Status.CONVERGED)
         if self.polish:
             return _POLISH(problem, run._replace(start=variables))._replace(status=status)
@@ -190,10 +191,10 @@ class Policy(Method):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .npz file of plain arrays, with the training report."""
         names = ["kind", "users", "objective", "training", "polish", "shots"]
-        version = self._kind.format_version
+        version = self._kind.format_of(self.network)
         if self.gate_error:
             names.append("gate_error")
-            version = 2
+            version = max(version, 2)
         settings, arrays = {name: getattr(self, name) for name in names}, self._arrays()
         if self.report:
             settings["report"] = self.report.settings()

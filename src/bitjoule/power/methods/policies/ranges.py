@@ -39,8 +39,11 @@ def ranges_of(problem: Problem) -> Array:
     return np.stack([traits[:, live].min(1), traits[:, live].max(1)], 1)
 
 
-def out_of_range(problem: Problem, links: Links, ranges: Array, users: int) -> Array:
-    """For each sample. `ranges` are those of a training on `users` links."""
+def out_of_range(
+    problem: Problem, links: Links, ranges: Array, users: int, sizes: tuple[float, float]
+) -> Array:
+    """For each sample. `ranges` are those of a training on `users` links, which vouches for
+    networks of these `sizes`."""
     traits, live = _traits(problem, links)
     middle, reach = ranges.mean(1), (ranges[:, 1] - ranges[:, 0]) / 2
     reach = np.tile(reach[:, None], len(live))
@@ -49,4 +52,5 @@ def out_of_range(problem: Problem, links: Links, ranges: Array, users: int) -> A
     if problem.users != users:  # then the loudest interferer is the loudest of another number
         reach[MEAN_INTERFERER] = np.inf
     beyond = np.abs(traits - middle[:, None, None]) - reach[..., None]
-    return ((beyond > MARGINS[:, None, None]) & live).any((0, 2))
+    other_size = (live.sum(1) < sizes[0]) | (live.sum(1) > sizes[1])
+    return ((beyond > MARGINS[:, None, None]) & live).any((0, 2)) | other_size

@@ -45,9 +45,9 @@ def train(
         labels: A `Result` of this very problem, by any method, or powers (S, L) that reach 90% of
             its optimum. Without any, the certified solver labels the samples.
         options: `epochs`, `batch` and `validation`. `layers` for "gnn" and "qnn-circuit", and
-            `widths` for the others; `width` for "gnn". `eta`, `epsilon` and `rounds` for "qnn", and
-            Adam's `rate` for the others. `floor` for "ann", and `jitter` for the kinds that need no
-            labels.
+            `widths` for the others; `width` and `subsets` for "gnn". `eta`, `epsilon` and `rounds`
+            for "qnn", and Adam's `rate` for the others. `floor` for "ann", and `jitter` for the
+            kinds that need no labels.
     """
     from threadpoolctl import threadpool_limits
 

@@ -4,9 +4,13 @@ Each link has a state, whose first entry θ sets its power: the share sin⁴(θ/
 reaches both 0 and 1 without saturating, and is fine enough near 0 for powers decades below the cap.
 Every layer works out what the present powers bring about, and adds to each state what a small
 network makes of that and of the neighbours' states.
+
+At a high SNR one link alone often earns most, and no slope leads there from a crowd. So each link
+also sees how it compares with the best link alone, and training pulls toward that where it wins.
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -34,8 +38,9 @@ if TYPE_CHECKING:
     from bitjoule.power.methods.policies.policy import Policy
 
 _SMOOTH = [goal.name for goal in OBJECTIVES if not (isinstance(goal, Least) or goal.less_is_better)]
-_OBSERVATIONS = 14
-_PULL = 1.0
+_OBSERVATIONS = 12
+_OVERVIEW = 2  # further ones, which the networks of format 2 do not take
+_MOST_GROWTH = 5  # times the links of the training
 _FIRST_ANGLE = 2.0  # half the cap
 # Between these, no product in a layer leaves single precision.
 _FAINTEST = 1e-8
@@ -47,11 +52,13 @@ _MOST_NUMBERS = 2**28  # kept for the gradient of one batch
 class GNN(Classical, Direct):
     """It has residual `layers`, and `width` numbers in each link's state.
 
+    In training, the share `subsets` of the samples keeps only some of its links.
     Its network is the two (weights, biases) of every layer's small network, stacked.
     """
 
     name: ClassVar[str] = "gnn"
     steps: ClassVar[int] = 6000
+    cost_name: ClassVar[str] = "Loss: (pull to the best link − value) / selfish value"
     honours: ClassVar[frozenset[str]] = frozenset([*_SMOOTH, "self_interference"])
     any_size: ClassVar[bool] = True
     # A few large steps can throw the angles into a chaos from which no gradient leads back.
@@ -62,6 +69,7 @@ class GNN(Classical, Direct):
     rate: float = option(5e-3, 1e-12, 10)
     layers: int = option(8, 1, 100)
     width: int = option(16, 1, 256)
+    subsets: float = option(0.5, 0, 1)
 
     def shape(self, features: int, users: int) -> Shape:
         if self.batch * users * (users + 10 * self.layers * self.width) > _MOST_NUMBERS:
@@ -73,6 +81,12 @@ class GNN(Classical, Direct):
 
     def shape_of(self, network: neural.Layers) -> Shape:
         return network[-1][1].shape
+
+    def format_of(self, network: neural.Layers) -> int:
+        return 3 if _takes_overview(network) else self.format_version
+
+    def trusted_sizes(self, users: int, training: Mapping[str, Any]) -> tuple[float, float]:
+        return 0 if training.get("subsets") else users, _MOST_GROWTH * users
 
     def step_seconds(self, shape: Shape, users: int) -> float:
         each_link = 1.5e-9 * self.width * (20 + self.width / 4 + users / 4)
@@ -99,13 +113,13 @@ class GNN(Classical, Direct):
         return inputs
 
     def initial(self, lesson: Lesson, rng: np.random.Generator) -> neural.Layers:
-        inputs, hidden = _OBSERVATIONS + 3 * self.width, 2 * self.width
+        inputs, hidden = _OBSERVATIONS + 3 * self.width + _OVERVIEW, 2 * self.width
         first = rng.normal(0, 1 / math.sqrt(inputs), (self.layers, inputs, hidden))
         second = rng.normal(0, 0.2 / math.sqrt(hidden), (self.layers, hidden, self.width))
         return [(weights, np.zeros_like(weights[:, 0])) for weights in (first, second)]
 
     def varied(self, data: Data, lesson: Lesson, rng: np.random.Generator) -> Data:
-        links = self.shaken(subnetworks(data.links, rng), rng)
+        links = self.shaken(subnetworks(data.links, self.subsets, rng), rng)
         return Data(lesson.encode(links), links, None)
 
     def loss(self, xp: Any, goal: Objective, parameters: Any, data: Data, order: Any) -> Any:
@@ -113,10 +127,11 @@ class GNN(Classical, Direct):
         links = data.links._replace(own=xp.maximum(data.links.own, _FAINTEST**2))
         shares = self.shares(xp, goal, parameters, data)
         value = goal.value(LinksDesign(xp, links, shares))
-        lone = _best_link(xp, data.links)
-        regret = xp.maximum(goal.value(LinksDesign(xp, links, lone + _FAINTEST)) - value, 0)
-        distance = xp.square(xp.sqrt(shares) - lone).sum(-1)
-        return (_PULL * regret * distance - value).mean() / data.selfish_value
+        alone = _earned_alone(xp, links)
+        best_link = xp.eye(alone.shape[-1], dtype=alone.dtype)[alone.argmax(-1)]
+        regret = xp.maximum(goal.value(LinksDesign(xp, links, best_link + _FAINTEST)) - value, 0)
+        distance = (xp.square(xp.sqrt(shares) - best_link) * (data.links.own > 0)).sum(-1)
+        return (regret * distance - value).mean() / data.selfish_value
 
     def shares(self, xp: Any, goal: Objective, parameters: Any, data: Data) -> Any:
         return _shares(xp, goal.name, parameters, data.inputs) + _FAINTEST
@@ -136,10 +151,9 @@ def _earned_alone(xp: Any, links: Links) -> Any:
     return links.weights * xp.log1p(links.own / (1 + links.self_interference))
 
 
-def _best_link(xp: Any, links: Links) -> Any:
-    """The shares with which only the link sends that earns most alone."""
-    earned = _earned_alone(xp, links)
-    return xp.eye(earned.shape[-1], dtype=earned.dtype)[earned.argmax(-1)]
+def _takes_overview(network: neural.Layers) -> bool:
+    width = network[-1][1].shape[-1]
+    return bool(network[0][0].shape[1] > _OBSERVATIONS + 3 * width)
 
 
 def _samples_at_once(users: int) -> int:
@@ -156,7 +170,8 @@ def _shares(xp: Any, objective: str, network: neural.Layers, inputs: Any) -> Any
     links = Links(own, inputs[..., :-4], None, mu, p_circuit, weights)
 
     def layer(state: Any, inner: Any, inner_bias: Any, outer: Any, outer_bias: Any) -> Any:
-        hidden = xp.maximum(_seen(xp, objective, links, state) @ inner + inner_bias, 0)
+        seen = _seen(xp, objective, links, state, _takes_overview(network))
+        hidden = xp.maximum(seen @ inner + inner_bias, 0)
         return state + hidden @ outer + outer_bias
 
     width = network[-1][1].shape[-1]
@@ -164,7 +179,7 @@ def _shares(xp: Any, objective: str, network: neural.Layers, inputs: Any) -> Any
     return _power(xp, in_turn(xp, layer, start, *network[0], *network[1]))
 
 
-def _seen(xp: Any, objective: str, links: Links, state: Any) -> Any:
+def _seen(xp: Any, objective: str, links: Links, state: Any, overview: bool) -> Any:
     """What a layer sees of each link. It reads the cross gains twice: by rows and by columns.
 
     With I = 1 + cross·p and the objective U, link j's price is −Σ_i ∂U/∂I_i · cross_ij. Prices and
@@ -197,14 +212,19 @@ def _seen(xp: Any, objective: str, links: Links, state: Any) -> Any:
     ]
     interferers = heard[..., 1:] / interference[..., None]
     victims = charged[..., 1:] / (charged[..., :1] + 0.1 * worth[..., None])
-    alone = _earned_alone(xp, links)
-    best, earned = alone.max(-1, keepdims=True), (links.weights * rate).sum(-1, keepdims=True)
-    overview = [
-        xp.exp(10 * _balance(alone, best)),
-        xp.broadcast_to(xp.maximum(_balance(best, earned), 0), power.shape),
-    ]
-    parts = [xp.stack(observations, -1), state, interferers, victims, xp.stack(overview, -1)]
+    parts = [xp.stack(observations, -1), state, interferers, victims]
+    if overview:
+        parts.append(_overview(xp, links, rate))
     return xp.concatenate(parts, -1)
+
+
+def _overview(xp: Any, links: Links, rate: Any) -> Any:
+    """Whether a link is nearly the best alone, and how far the best alone beats all as they are."""
+    alone = _earned_alone(xp, links)
+    best, together = alone.max(-1, keepdims=True), (links.weights * rate).sum(-1, keepdims=True)
+    is_best = xp.exp(10 * _balance(alone, best))  # halved by every 7% less
+    lead = xp.maximum(_balance(best, together), 0)
+    return xp.stack([is_best, xp.broadcast_to(lead, is_best.shape)], -1)
 
 
 def _balance(gain: Any, loss: Any) -> Any:
