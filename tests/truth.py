@@ -37,6 +37,12 @@ def ris_rates(one, precoder, coefficients):
     return downlink_rates(channel, precoder, one.noise)
 
 
+def _power_rate(one, sinr):
+    gap = 1 if one.snr_gap is None else one.snr_gap
+    share = 1 if one.pre_log is None else one.pre_log
+    return share * (1 if one.per_hertz else one.bandwidth) * np.log1p(sinr / gap) / np.log(2)
+
+
 def power_rates(one, power):
     """For a problem without a sample axis, at powers (…, L)."""
     links = range(one.users)
@@ -46,7 +52,7 @@ def power_rates(one, power):
         others = sum(one.gains[i, j] * power[..., j] for j in links if j != i)
         unwanted = one.noise[i] + leak[i] * power[..., i] + others
         sinrs.append(one.gains[i, i] * power[..., i] / unwanted)
-    return one.bandwidth * np.log1p(np.stack(sinrs, -1)) / np.log(2)
+    return _power_rate(one, np.stack(sinrs, -1))
 
 
 def power_value(one, power):
@@ -66,10 +72,11 @@ def power_value(one, power):
 def power_floors(one):
     """In the unit of the rates."""
     if one.min_sinr is not None:
-        return one.bandwidth * np.log1p(one.min_sinr) / np.log(2)
+        return _power_rate(one, one.min_sinr)
     if one.min_rate is None:
         return np.zeros(one.users)
-    return one.min_rate * (one.bandwidth if one.min_rate_unit == "bit/s/Hz" else 1)
+    per_second = one.min_rate * (one.bandwidth if one.min_rate_unit == "bit/s/Hz" else 1)
+    return per_second / (one.bandwidth if one.per_hertz else 1)
 
 
 def power_feasible(one, power, slack=0.0):

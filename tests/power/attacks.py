@@ -37,6 +37,8 @@ def constrained_network(seed, size, objective, decades=(-1, 4), twins=False, rea
         noise=each(-0.3, 0.3),
         self_interference=gains.diagonal() * each(-4, 0.5, 0.8) if rng.random() < 0.5 else None,
     )
+    if seed % 5 == 0:
+        problem = problem.replace(snr_gap=1 + problem.p_circuit, pre_log=0.6)
     known = problem.p_max * each(-3, 0)
     if rng.random() < 0.5:
         problem = problem.replace(p_total=known.sum() * 10 ** rng.uniform(1e-9, 1))

@@ -10,11 +10,14 @@ from hypothesis import strategies as st
 import bitjoule as bj
 from bitjoule.core.method import Run
 from bitjoule.power.api import FAMILY
+from bitjoule.power.kernels import rows, running, work
 from bitjoule.power.kernels.running import run_kernel, sides_unless_plain
 from bitjoule.power.methods.certified import budgets, pursuit
 from bitjoule.power.methods.certified.clusters import Clusters
 from bitjoule.power.methods.certified.searching import Search
+from bitjoule.power.methods.local import method as local
 from tests.power.attacks import SEARCHED, constrained_network
+from tests.truth import power_feasible, power_value
 
 
 def gaps(problem, **options):
@@ -89,6 +92,46 @@ def test_clusters_that_do_not_hear_each_other_are_bounded_tightly():
 
 def test_twenty_device_to_device_links_get_a_useful_bound():
     assert gaps(bj.power.d2d(samples=None, users=20)) < 0.25
+
+
+def with_floors(problem, share):
+    """Every link gets that share of the SINR that all can have together."""
+    rate = bj.power.solve(problem.replace(objective="max-min")).value / problem.bandwidth
+    return problem.replace(min_sinr=share * (2**rate - 1))
+
+
+def test_all_the_work_under_many_floors_is_counted(monkeypatch):
+    """Each kernel that counts has a network of its own. The search's passes come on top."""
+    problem = with_floors(bj.power.rayleigh(samples=None, users=300), 0.3)
+    networks, new_network = [], running.new_network
+
+    def kept(*arguments):
+        networks.append(new_network(*arguments))
+        return networks[-1]
+
+    monkeypatch.setattr(running, "new_network", kept)
+    result = bj.power.solve(problem)
+    assert 0.5 < sum(net.state[rows.WORK, work.SPENT] for net in networks) <= budgets.ALL_SECONDS
+    assert power_feasible(problem, result.power, 1e-9)
+    # The best link at its limit, and the others at their least powers beside it.
+    loud, ratios = problem.gains.diagonal().argmax(), problem.min_sinr / problem.gains.diagonal()
+    rules = np.eye(300) - ratios[:, None] * problem.gains * (1 - np.eye(300))
+    rules[loud], ratios[loud] = np.eye(300)[loud], 1
+    assert 0.99 * power_value(problem, np.linalg.solve(rules, ratios)) < result.value
+    assert result.value < result.upper_bound
+
+
+@pytest.mark.parametrize("objective", SEARCHED)
+@pytest.mark.parametrize("p_total", [None, 0.5])
+def test_the_ascent_by_prices_nears_the_exact_one(objective, p_total, monkeypatch):
+    networks = bj.power.cell_free(samples=None, users=40, p_total=p_total, objective=objective)
+    problem = with_floors(networks, 0.5)
+    exact = bj.power.solve(problem, "sca").value
+    monkeypatch.setattr(local, "_COUNTED_SECONDS", 4e-4)  # too little for exact steps
+    rough = bj.power.solve(problem, "local")
+    assert rough.status == bj.Status.BUDGET
+    assert power_feasible(problem, rough.power, 1e-9)
+    assert rough.value > 0.995 * exact
 
 
 def test_seconds_end_the_search_by_the_clock(monkeypatch):

@@ -1,11 +1,16 @@
+import dataclasses
 import functools
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import bitjoule as bj
 from bitjoule.power.design import LinksDesign
+from bitjoule.power.methods.policies import fitting
 from bitjoule.power.methods.policies.marginals import marginals
+from bitjoule.power.methods.policies.subnetworks import subnetworks
+from tests.truth import power_value
 
 SMOOTH = ["sum-rate", "wsee", "gee", "proportional-fair"]
 
@@ -30,6 +35,49 @@ def test_one_policy_serves_any_number_of_links(users, share):
     result = bj.power.solve(problem, trained())
     assert result.value.mean() > share * bj.power.solve(problem, "local").value.mean()
     assert (result.status == bj.Status.OUT_OF_RANGE).mean() < 0.02
+
+
+@functools.cache
+def trained_on_d2d():
+    """Briefly, and judged by `local`, which is far quicker here than the certified solver."""
+    with mock.patch.object(fitting, "solver_for", lambda _: bj.power.Local()):
+        return bj.power.train("gnn", bj.power.d2d(samples=1000), epochs=60, layers=4)
+
+
+@pytest.mark.parametrize("users", [4, 5, 10, 20])
+def test_it_serves_smaller_networks_in_which_one_link_alone_is_best(users):
+    problem = bj.power.d2d(samples=200, users=users, seed=1)
+    result = bj.power.solve(problem, trained_on_d2d())
+    assert result.value.mean() > 0.95 * bj.power.solve(problem, "local").value.mean()
+    assert (result.status == bj.Status.OUT_OF_RANGE).mean() < 0.02
+
+
+def test_sizes_that_training_does_not_vouch_for_are_flagged(tmp_path):
+    def flagged(policy, users):
+        problem = bj.power.rayleigh(samples=50, users=users, seed=1)
+        return (bj.power.solve(problem, policy).status == bj.Status.OUT_OF_RANGE).mean()
+
+    trained().save(tmp_path / "gnn.npz")
+    assert np.load(tmp_path / "gnn.npz")["format_version"] == 3
+    policy = bj.power.load_policy(tmp_path / "gnn.npz")
+    assert (flagged(policy, 3), flagged(policy, 30), flagged(policy, 121)) == (0, 0, 1)
+    whole_networks_only = policy.replace(training=policy.training | {"subsets": 0})
+    assert (flagged(whole_networks_only, 5), flagged(whole_networks_only, 6)) == (1, 0)
+    means = policy.report.means | {"best-link": policy.report.means["optimum"]}
+    one_link_would_do = policy.replace(report=dataclasses.replace(policy.report, means=means))
+    assert (flagged(one_link_would_do, 9), flagged(one_link_would_do, 10)) == (0, 1)
+
+
+def test_a_subnetwork_is_worth_what_its_links_are_worth_by_themselves():
+    problem = uneven(40, 5, 0, objective="gee")
+    cut = subnetworks(problem.links(), 1.0, np.random.default_rng(0))
+    values = problem.goal.value(LinksDesign(np, cut, problem.p_max))
+    assert set((cut.own > 0).sum(1)) == {1, 2, 3, 4, 5}
+    for s, kept in enumerate(cut.own > 0):
+        names = ("weights", "p_max", "mu", "p_circuit", "self_interference")
+        fields = {name: getattr(problem, name)[s, kept] for name in names}
+        alone = problem[s].replace(gains=problem.gains[s][kept][:, kept], noise=1, **fields)
+        assert values[s] == pytest.approx(power_value(alone, alone.p_max))
 
 
 def test_order_idle_links_units_and_batching_make_no_difference():

@@ -14,7 +14,6 @@ from bitjoule.power import precise
 from bitjoule.power.problem import Problem
 from bitjoule.shapes import off_diagonal
 
-ANSWER_ROUNDING = 1e-11  # by which, relatively, a solver's own powers may miss a rule
 _ROUNDING = 5e-16  # of a few operations
 _CANCELLED = 0.01  # a difference this small beside its terms is worked out in many digits
 _MOST_NATS = 600.0  # more would overflow, and no link comes near it
@@ -50,9 +49,9 @@ def linear_floors(problem: Problem) -> LinearFloors:
     return LinearFloors(nats, ratios, rounding + _ROUNDING * (problem.users + 10))
 
 
-def meets_floors(problem: Problem, power: Array) -> Array:
-    """(S,): whether powers keep the rules, without the slack that a user's answer is given."""
+def surely_meets_floors(problem: Problem, power: Array) -> Array:
+    """(S,): whether powers keep the rules beyond any doubt from rounding, and with no slack."""
     cross = problem.stacked("gains") * off_diagonal(problem.users)
     interference = 1 + (cross @ power[..., None])[..., 0] / problem.stacked("noise")
-    needed = linear_floors(problem).ratios * interference
-    return (power >= needed * (1 - ANSWER_ROUNDING)).all(-1)
+    floors = linear_floors(problem)
+    return (power >= floors.ratios * (1 + floors.rounding) * interference).all(-1)

@@ -179,6 +179,16 @@ def _lone_logarithm(net: Network, i: int) -> float:
 
 
 @inline
+def _interference_free_bound(net: Network) -> float:
+    """On Σ ω ln r."""
+    weight, alone = total_weight(net), 0.0
+    for i in range(net.size):
+        if earns(net, i):
+            alone += net.parameters[WEIGHT, i] / weight * _lone_logarithm(net, i)
+    return alone
+
+
+@inline
 def _tangent_bound(net: Network, inside: Interior, reached: float) -> float:
     """A bound on Σ ω ln r, which is `reached` at POWER.
 
@@ -187,11 +197,7 @@ def _tangent_bound(net: Network, inside: Interior, reached: float) -> float:
     """
     link, weight = net.parameters, total_weight(net)
     slacks, duals = inside.conditions[_SLACK], inside.conditions[_DUAL]
-    alone = 0.0
-    for i in range(net.size):
-        if earns(net, i):
-            alone += link[WEIGHT, i] / weight * _lone_logarithm(net, i)
-    upper = reached
+    alone, upper = _interference_free_bound(net), reached
     for condition in range(len(slacks)):
         if slacks[condition] < math.inf:
             upper += duals[condition] * (slacks[condition] + 1e-15 * net.size)
@@ -268,6 +274,12 @@ def _keep_scaled_up(net: Network, best: float) -> float:
 
 
 @inline
+def _as_bound(net: Network, logarithm: float) -> float:
+    """On the value, from one on Σ ω ln r."""
+    return net.parameters[RATE_SCALE, 0] / math.log(2) * math.exp(logarithm) * (1 + 1e-11)
+
+
+@inline
 def _follow_path(
     net: Network, sides: Sides, inside: Interior, control: Control, tol: float, max_steps: int
 ) -> tuple[float, float]:
@@ -275,8 +287,8 @@ def _follow_path(
     slacks, duals = inside.conditions[_SLACK], inside.conditions[_DUAL]
     copy_row(net.state, POWER, net.parameters, P_MAX)
     pull_inside(net, 0.5)
-    best, upper = _keep_scaled_up(net, 0.0), math.inf
-    softness, unit = 0.1 / len(slacks), net.parameters[RATE_SCALE, 0] / math.log(2)
+    best, upper = _keep_scaled_up(net, 0.0), _as_bound(net, _interference_free_bound(net))
+    softness = 0.1 / len(slacks)
     for step in range(max_steps + 1):
         reached = _barrier(net, inside, POWER, 0.0)
         if not reached > -math.inf:
@@ -285,7 +297,7 @@ def _follow_path(
             central = softness / slacks[j]
             duals[j] = min(max(duals[j], 1e-3 * central), 1e3 * central) if step else central
         _set_slopes(net, inside)
-        upper = min(upper, unit * math.exp(_tangent_bound(net, inside, reached)) * (1 + 1e-11))
+        upper = min(upper, _as_bound(net, _tangent_bound(net, inside, reached)))
         record(control, best)
         if upper <= (1 + tol) * best or step == max_steps or stopped(control):
             break

@@ -27,7 +27,7 @@ def settle_near_poles(problem: Problem, samples: Samples, tol: float) -> None:
         if len(floored) <= _MOST_FLOORS:
             _settle(one, floored, samples, s, tol)
         else:
-            samples.converged[s] = False
+            samples.converged[s] &= samples.drift[s] <= min(tol, _MAYBE_A_POLE)
             if samples.drift[s] > _MAYBE_A_POLE:
                 samples.power[s] = 0
 

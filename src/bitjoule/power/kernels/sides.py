@@ -47,7 +47,7 @@ from bitjoule.power.kernels.rows import (
     WEIGHT,
 )
 from bitjoule.power.kernels.work import begin_work, count_products
-from bitjoule.power.linear_floors import ANSWER_ROUNDING, LinearFloors
+from bitjoule.power.linear_floors import LinearFloors
 
 # The rows of Sides.vectors, each with an entry for every rule.
 _vector = itertools.count()
@@ -59,6 +59,7 @@ BOX_DUAL = next(_vector)  # the same for the box at hand
 _VECTOR_ROWS = next(_vector)
 
 MISSED = -1.0  # the merit of powers that miss a floor
+_ROUNDING = 1e-11  # by which, relatively, a floor may be missed
 
 
 class Sides(NamedTuple):
@@ -238,7 +239,7 @@ def merit(net: Network, power: int) -> float:
     count_products(net, 1)
     for i in range(net.size):
         needed = net.parameters[FLOOR, i] * net.state[INTERFERENCE, i]
-        if not net.state[power, i] >= needed * (1 - ANSWER_ROUNDING):
+        if not net.state[power, i] >= needed * (1 - _ROUNDING):
             return MISSED
     return objective_at(net, power)
 

@@ -6,14 +6,16 @@ import numpy as np
 
 from bitjoule.core.method import Answer, Method, Run, Status
 from bitjoule.fields import Array
-from bitjoule.power.linear_floors import meets_floors
+from bitjoule.power.linear_floors import surely_meets_floors
 from bitjoule.power.problem import Problem
 
+_KEEP_FLOORS = ("local", "sca")  # exactly, or else their status says so
 
-def _worth(problem: Problem, power: Array) -> Array:
-    """The value, or −inf where a floor is missed."""
-    worth = problem.goal.value(problem.design(power))
-    return np.where(meets_floors(problem, power), worth, -np.inf) if problem.floors else worth
+
+def _meets_floors(problem: Problem, method: Method, answer: Answer) -> Array:
+    if method.name in _KEEP_FLOORS or not problem.floors:
+        return np.broadcast_to(np.not_equal(answer.status, Status.INFEASIBLE), len(problem))
+    return surely_meets_floors(problem, answer.variables[0])
 
 
 def best_powers(
@@ -21,8 +23,11 @@ def best_powers(
 ) -> tuple[Array, Array]:
     """The best powers that are `known` or that a method finds, and their value."""
     plain = run._replace(history=False, start=None)
-    powers = np.array([*known, *(method(problem, plain).variables[0] for method in methods)])
-    values = np.array([_worth(problem, each) for each in powers])
+    answers = [method(problem, plain) for method in methods]
+    powers = np.array([*known, *(answer.variables[0] for answer in answers)])
+    values = np.array([problem.goal.value(problem.design(each)) for each in powers])
+    for value, method, answer in zip(values[len(known) :], methods, answers, strict=True):
+        value[~_meets_floors(problem, method, answer)] = -np.inf
     return powers[values.argmax(0), np.arange(len(problem))], values.max(0)
 
 

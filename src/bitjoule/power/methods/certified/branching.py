@@ -27,6 +27,7 @@ from bitjoule.power.kernels.response import start_selfishly
 from bitjoule.power.kernels.rows import (
     ANCHOR,
     BEST,
+    LEAST,
     P_MAX,
     P_MIN,
     POWER,
@@ -38,6 +39,7 @@ from bitjoule.power.kernels.sides import Sides, load_either, merit, total_consum
 from bitjoule.power.kernels.work import allow, spent
 from bitjoule.power.methods.certified.boxes import (
     NO_LINK,
+    PAD,
     Contraction,
     bound_interference,
     contract,
@@ -200,11 +202,11 @@ def _search_a_box(
 
 @inline
 def begin_search(net: Network, sides: Sides | None, pool: Pool, best: float) -> None:
-    """From the box of all powers, and the incumbent BEST, whose value is `best`."""
+    """From the box of all powers above the least, and the incumbent BEST, whose value is `best`."""
     state, progress = net.state, pool.progress[0]
     find_twins(net, pool.twins)
     for i in range(net.size):
-        state[POWER_MIN, i] = net.parameters[P_MIN, i]
+        state[POWER_MIN, i] = max(net.parameters[P_MIN, i], state[LEAST, i] * (1 - PAD))
         state[POWER_MAX, i] = net.parameters[P_MAX, i]
         state[ANCHOR, i] = state[BEST, i]
     progress.best = best

@@ -181,7 +181,7 @@ class Policy(Method):
     def __call__(self, problem: Problem, run: Run) -> Answer:
         view, inputs = self._inputs(problem)
         variables = (view.powers(self.outputs(inputs, run.seed, problem.first)),)
-        sizes = self._kind.trusted_sizes(self.users, self.training)
+        sizes = self._kind.trusted_sizes(self)
         unfamiliar = out_of_range(problem, view.original, self.ranges, self.users, sizes)
         status = np.where(unfamiliar, Status.OUT_OF_RANGE, Status.CONVERGED)
         if self.polish:

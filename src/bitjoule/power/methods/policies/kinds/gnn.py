@@ -10,7 +10,6 @@ also sees how it compares with the best link alone, and training pulls toward th
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -40,7 +39,10 @@ if TYPE_CHECKING:
 _SMOOTH = [goal.name for goal in OBJECTIVES if not (isinstance(goal, Least) or goal.less_is_better)]
 _OBSERVATIONS = 12
 _OVERVIEW = 2  # further ones, which the networks of format 2 do not take
-_MOST_GROWTH = 5  # times the links of the training
+# Times the links of the training. The second is for one so easy that a simple rule would have done.
+_MOST_GROWTH = 20
+_MOST_GROWTH_IF_EASY = 1.5
+_EASY = 0.95  # of the optimum
 _FIRST_ANGLE = 2.0  # half the cap
 # Between these, no product in a layer leaves single precision.
 _FAINTEST = 1e-8
@@ -85,8 +87,12 @@ class GNN(Classical, Direct):
     def format_of(self, network: neural.Layers) -> int:
         return 3 if _takes_overview(network) else self.format_version
 
-    def trusted_sizes(self, users: int, training: Mapping[str, Any]) -> tuple[float, float]:
-        return 0 if training.get("subsets") else users, _MOST_GROWTH * users
+    def trusted_sizes(self, policy: "Policy") -> tuple[float, float]:
+        """Where one link alone was always best, it never learnt how links share the band."""
+        shares = policy.report.shares if policy.report else {}
+        was_easy = max(shares.get(rule, 1) for rule in ("best-link", "selfish")) > _EASY
+        fewest = 0 if policy.training.get("subsets") else policy.users
+        return fewest, policy.users * (_MOST_GROWTH_IF_EASY if was_easy else _MOST_GROWTH)
 
     def step_seconds(self, shape: Shape, users: int) -> float:
         each_link = 1.5e-9 * self.width * (20 + self.width / 4 + users / 4)

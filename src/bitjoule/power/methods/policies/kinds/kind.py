@@ -1,7 +1,6 @@
 """What a kind of policy knows: how it sees a problem, how it learns, and how it answers."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -89,9 +88,9 @@ class Kind(Options):
         """The first format whose readers can run this network."""
         return self.format_version
 
-    def trusted_sizes(self, users: int, training: Mapping[str, Any]) -> tuple[float, float]:
-        """The fewest and the most links that may send, after a training with these options."""
-        return 0, users
+    def trusted_sizes(self, policy: "Policy") -> tuple[float, float]:
+        """The fewest and the most links that may send, for which its training vouches."""
+        return 0, policy.users
 
     def parts(self, network: Any) -> list[Array]:
         """The network as plain arrays."""
