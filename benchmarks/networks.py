@@ -63,7 +63,17 @@ def by_budget():
         row(f"`{scenario}`, {users} links", *gaps)
 
 
+def many_floors():
+    """Each link must get 30% of the SINR that all can have together."""
+    header("`d2d` with floors", "`global`", "Certified", "Median gap")
+    for users in (100, 500, 1000):
+        problem = bj.power.d2d(samples=1, users=users, per_hertz=True)
+        common = 2 ** bj.power.solve(problem.replace(objective="max-min")).value[0] - 1
+        row(f"{users:,} links", *measure(problem.replace(min_sinr=0.3 * common)))
+
+
 def main():
     reach()
     side_conditions()
     by_budget()
+    many_floors()

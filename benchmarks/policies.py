@@ -71,6 +71,7 @@ def any_number_of_links():
     for scenario, users, samples_by_links in (
         (bj.power.rayleigh, 10, {10: 5000, 30: 1000, 100: 120, 200: 120}),
         (bj.power.multicell, 7, {4: 5000, 7: 5000, 20: 1000, 200: 120}),
+        (bj.power.d2d, 10, {4: 5000, 5: 5000, 10: 5000, 50: 200}),
     ):
         policy, seconds = wall(bj.power.train, "gnn", scenario(samples=20_000, users=users))
         for links, samples in samples_by_links.items():

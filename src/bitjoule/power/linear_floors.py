@@ -31,21 +31,19 @@ def linear_floors(problem: Problem) -> LinearFloors:
     if not problem.floors:
         return LinearFloors(*np.zeros((3, 1, problem.users)))
     nats = np.minimum(least_rates(np, problem) * (math.log(2) / problem.rate_scale()), _MOST_NATS)
-    own = room = problem.stacked("gains").diagonal(0, -2, -1)
-    rounding = 2 * _ROUNDING * (1 + nats)
+    if problem.min_sinr is None:
+        sinrs = np.expm1(nats) * problem.snr_gaps()
+    else:
+        sinrs = problem.stacked("min_sinr")
+    own, rounding = problem.stacked("gains").diagonal(0, -2, -1), 2 * _ROUNDING * (1 + nats)
     with np.errstate(all="ignore"):
-        if problem.min_sinr is None:
-            sinrs = np.expm1(nats) * problem.snr_gaps()
-        else:
-            sinrs = problem.stacked("min_sinr")
+        ratios = np.fmax(sinrs * problem.stacked("noise") / own, 0)  # 0 / 0 is no floor
         if problem.self_interference is not None:
-            room = own - sinrs * problem.stacked("self_interference")
-            rounding = np.where(room >= _CANCELLED * own, rounding * np.fmax(own / room, 1), 0)
-        ratios = np.where(sinrs > 0, sinrs * problem.stacked("noise") / np.maximum(room, 0), 0)
-    if problem.self_interference is not None:
-        cancelled = np.broadcast_to(abs(room) < _CANCELLED * own, ratios.shape)
-        for sample, link in np.argwhere(cancelled):
-            ratios[sample, link] = precise.floor_ratio(problem[int(sample)], link)
+            room = 1 - np.fmax(sinrs * problem.stacked("self_interference") / own, 0)
+            ratios = np.where(room > 0, ratios / room, np.inf)
+            rounding = np.where(room >= _CANCELLED, rounding / room, 0)
+            for sample, link in np.argwhere(np.broadcast_to(abs(room) < _CANCELLED, ratios.shape)):
+                ratios[sample, link] = precise.floor_ratio(problem[int(sample)], link)
     return LinearFloors(nats, ratios, rounding + _ROUNDING * (problem.users + 10))
 
 

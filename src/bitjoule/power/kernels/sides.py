@@ -158,7 +158,9 @@ def rate_curve(net: Network, i: int, power: float, interference: float) -> tuple
 @inline
 def rate_loss(net: Network, i: int, power: float, interference: float) -> float:
     """−∂r/∂I."""
-    return rate_curve(net, i, power, interference)[0] * power / interference
+    signal = net.parameters[GAIN, i] * power
+    unwanted = interference + net.parameters[LEAK, i] * power
+    return signal / (unwanted * (unwanted + signal))
 
 
 @inline

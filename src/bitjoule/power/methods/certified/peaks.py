@@ -15,9 +15,9 @@ _MOST_STEPS = 200
 @inline
 def steepest_interference(net: Network, k: int, power: float, i_min: float, i_max: float) -> float:
     """The I in its range at which ∂φ/∂p is largest: where c peaks at this very p."""
-    if i_max == i_min:
-        return i_min
     link = net.parameters
+    if i_max == i_min or link[MU, k] == link[LEAK, k] == 0:
+        return i_min
     gain, leak, drawn = link[GAIN, k], link[LEAK, k], consumed(net, k, power)
     fixed, varying = link[P_CIRCUIT, k] / drawn, link[MU, k] * power / drawn
     linear = varying * (gain + 2 * leak)
