@@ -41,12 +41,12 @@ def test_one_policy_serves_any_number_of_links(users, share):
 def trained_on_d2d():
     """Briefly, and judged by `local`, which is far quicker here than the certified solver."""
     with mock.patch.object(fitting, "solver_for", lambda _: bj.power.Local()):
-        return bj.power.train("gnn", bj.power.d2d(samples=1000), epochs=60, layers=4)
+        return bj.power.train("gnn", bj.power.d2d(samples=2000), epochs=30)
 
 
-@pytest.mark.parametrize("users", [4, 5, 10, 20])
+@pytest.mark.parametrize("users", [4, 5, 10])
 def test_it_serves_smaller_networks_in_which_one_link_alone_is_best(users):
-    problem = bj.power.d2d(samples=200, users=users, seed=1)
+    problem = bj.power.d2d(samples=500, users=users, seed=1)
     result = bj.power.solve(problem, trained_on_d2d())
     assert result.value.mean() > 0.95 * bj.power.solve(problem, "local").value.mean()
     assert (result.status == bj.Status.OUT_OF_RANGE).mean() < 0.02

@@ -89,7 +89,8 @@ def test_max_min_for_many_links_is_a_perron_root():
     sinr = 1 / np.abs(np.linalg.eigvals(coupling / own[:, None])).max()
     result = bj.power.solve(problem)
     assert result.certified
-    assert result.value <= 20e6 * np.log2(1 + sinr) <= result.upper_bound
+    assert result.value == pytest.approx(20e6 * np.log2(1 + sinr), rel=1e-11)
+    assert 20e6 * np.log2(1 + sinr) <= result.upper_bound
 
 
 def test_a_budget_without_interference_is_water_filling():

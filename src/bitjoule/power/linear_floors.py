@@ -16,6 +16,7 @@ from bitjoule.shapes import off_diagonal
 
 _ROUNDING = 5e-16  # of a few operations
 _CANCELLED = 0.01  # a difference this small beside its terms is worked out in many digits
+_MOST_ROUNDING = 1e-10  # there, only so that a limit which is missed by rounding counts as kept
 _MOST_NATS = 600.0  # more would overflow, and no link comes near it
 
 
@@ -41,7 +42,7 @@ def linear_floors(problem: Problem) -> LinearFloors:
         if problem.self_interference is not None:
             room = 1 - np.fmax(sinrs * problem.stacked("self_interference") / own, 0)
             ratios = np.where(room > 0, ratios / room, np.inf)
-            rounding = np.where(room >= _CANCELLED, rounding / room, 0)
+            rounding = np.minimum(rounding / abs(room), _MOST_ROUNDING)
             for sample, link in np.argwhere(np.broadcast_to(abs(room) < _CANCELLED, ratios.shape)):
                 ratios[sample, link] = precise.floor_ratio(problem[int(sample)], link)
     return LinearFloors(nats, ratios, rounding + _ROUNDING * (problem.users + 10))

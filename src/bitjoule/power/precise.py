@@ -13,7 +13,10 @@ from bitjoule.power.problem import Problem
 from bitjoule.shapes import off_diagonal
 
 _DIGITS = 150
-_decimals = np.frompyfunc(Decimal, 1, 1)
+
+
+def _decimals(array: Array) -> Array:
+    return np.asarray(np.frompyfunc(Decimal, 1, 1)(array))
 
 
 def _least_sinr(one: Problem, link: int) -> Decimal:

@@ -21,8 +21,8 @@ _MAYBE_A_POLE = 0.25  # a drift that is no longer small beside the powers themse
 
 def settle_near_poles(problem: Problem, samples: Samples, tol: float) -> None:
     """Make the answers in `samples` those for the exact floors."""
-    for s in np.flatnonzero(samples.drift):
-        one = problem[int(s)]
+    for s in np.flatnonzero(samples.drift).tolist():
+        one = problem[s]
         floored = np.flatnonzero(linear_floors(one).ratios[0])
         if len(floored) <= _MOST_FLOORS:
             _settle(one, floored, samples, s, tol)

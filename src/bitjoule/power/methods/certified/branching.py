@@ -71,7 +71,7 @@ class Limits(NamedTuple):
     drop_tol: float  # the gap at which a box is dropped
     boxes: int  # for a sample, counted from its start
     passes: int
-    work: float  # nominal seconds, of what is counted beside the passes
+    work: float = math.inf  # nominal seconds, of what is counted beside the passes
 
 
 @inline

@@ -2,8 +2,7 @@
 
 Work is counted: the rivals that give the incumbent, the passes of contraction and bound, and under
 side conditions the ascents and Newton steps. So the default budget gives the same answer on every
-machine.
-The seconds here are nominal: they only turn into counts.
+machine. The seconds here are nominal: they only turn into counts.
 """
 
 DEFAULT_TOL = 1e-6

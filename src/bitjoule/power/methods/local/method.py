@@ -59,12 +59,13 @@ class Local(Method):
     def seconds(self, problem: Problem) -> float:
         if problem.objective in DIRECT:
             return direct_seconds(problem)
-        if _has_many_floors(problem):
-            return min(self._counted_seconds(), 150 * start_seconds(problem.users))
-        return start_seconds(problem.users) * self._cost_in_starts(problem)
+        seconds = start_seconds(problem.users) * self._cost_in_starts(problem)
+        return min(seconds, self._counted_seconds()) if _has_many_floors(problem) else seconds
 
     def _cost_in_starts(self, problem: Problem) -> int:
-        return 2 + self._restarts(problem) if is_plain(problem) else 50
+        if is_plain(problem):
+            return 2 + self._restarts(problem)
+        return 150 if _has_many_floors(problem) else 50
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         if problem.objective in DIRECT:

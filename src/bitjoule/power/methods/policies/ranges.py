@@ -42,8 +42,7 @@ def ranges_of(problem: Problem) -> Array:
 def out_of_range(
     problem: Problem, links: Links, ranges: Array, users: int, sizes: tuple[float, float]
 ) -> Array:
-    """For each sample. `ranges` are those of a training on `users` links, which vouches for
-    networks of these `sizes`."""
+    """For each sample, after a training on `users` links that vouches for these `sizes`."""
     traits, live = _traits(problem, links)
     middle, reach = ranges.mean(1), (ranges[:, 1] - ranges[:, 0]) / 2
     reach = np.tile(reach[:, None], len(live))
