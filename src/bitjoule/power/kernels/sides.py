@@ -30,10 +30,10 @@ from bitjoule.power.kernels.network import (
     value,
 )
 from bitjoule.power.kernels.rows import (
-    BANDWIDTH,
     BEST,
     FLOOR,
     FLOOR_RATE,
+    FLOOR_ROUNDING,
     GAIN,
     INTERFERENCE,
     LEAK,
@@ -41,10 +41,13 @@ from bitjoule.power.kernels.rows import (
     P_CIRCUIT,
     P_MAX,
     P_TOTAL,
+    RATE_SCALE,
     TRUE_MU,
     TRUE_P_CIRCUIT,
     WEIGHT,
 )
+from bitjoule.power.kernels.work import begin_work, count_products
+from bitjoule.power.linear_floors import LinearFloors
 
 # The rows of Sides.vectors, each with an entry for every rule.
 _vector = itertools.count()
@@ -63,23 +66,25 @@ class Sides(NamedTuple):
     """The problem's fields, each with 1 or S samples, and then room to work in."""
 
     self_interference: Array  # over the noise
-    min_rate: Array  # in nats per hertz
+    floors: LinearFloors
     p_total: Array
-    bandwidth: Array
+    rate_scale: Array
     rules: Array  # A
     matrix: Array  # of a linear system
     vectors: Array
     chosen: Array  # numbers of rules
 
 
-def new_sides(self_interference: Array, min_rate: Array, p_total: Array, bandwidth: Array) -> Sides:
-    size = min_rate.shape[1]
+def new_sides(
+    self_interference: Array, floors: LinearFloors, p_total: Array, rate_scale: Array
+) -> Sides:
+    size = self_interference.shape[1]
     length = padded(size + 1, DOUBLES)
     return Sides(
         self_interference,
-        min_rate,
+        floors,
         p_total,
-        bandwidth,
+        rate_scale,
         rules=np.zeros((size + 1, padded(size, DOUBLES))),
         matrix=np.zeros((size + 1, length)),
         vectors=np.zeros((_VECTOR_ROWS, length)),
@@ -89,16 +94,19 @@ def new_sides(self_interference: Array, min_rate: Array, p_total: Array, bandwid
 
 @inner
 def load_sides(net: Network, sides: Sides, samples: Samples, s: int) -> bool:
-    """Set up sample s, but for FLOOR. Returns whether any link may send."""
+    """Set up sample s. Returns whether any link may send."""
     load_sample(net, samples, s)
+    begin_work(net)
     link, any_sends = net.parameters, False
     gains, noise = row_of(samples.gains, s), row_of(samples.noise, s)
     p_total = sides.p_total[min(s, len(sides.p_total) - 1)]
     for i in range(net.size):
         link[LEAK, i] = row_of(sides.self_interference, s)[i]
-        link[FLOOR_RATE, i] = row_of(sides.min_rate, s)[i]
+        link[FLOOR_RATE, i] = row_of(sides.floors.nats, s)[i]
+        link[FLOOR_ROUNDING, i] = row_of(sides.floors.rounding, s)[i]
+        link[FLOOR, i] = row_of(sides.floors.ratios, s)[i] * (1 - link[FLOOR_ROUNDING, i])
         link[P_TOTAL, i] = p_total
-        link[BANDWIDTH, i] = sides.bandwidth[min(s, len(sides.bandwidth) - 1)]
+        link[RATE_SCALE, i] = sides.rate_scale[min(s, len(sides.rate_scale) - 1)]
         gain = gains[i, i] / noise[i]
         if link[P_MAX, i] == 0 and link[FLOOR_RATE, i] > 0 and gain > 1e-200:
             link[GAIN, i] = gain  # it earns nothing, but keeps its floor
@@ -150,7 +158,9 @@ def rate_curve(net: Network, i: int, power: float, interference: float) -> tuple
 @inline
 def rate_loss(net: Network, i: int, power: float, interference: float) -> float:
     """−∂r/∂I."""
-    return rate_curve(net, i, power, interference)[0] * power / interference
+    signal = net.parameters[GAIN, i] * power
+    unwanted = interference + net.parameters[LEAK, i] * power
+    return signal / (unwanted * (unwanted + signal))
 
 
 @inline
@@ -203,20 +213,16 @@ def _geometric_mean_rate(net: Network, power: int) -> float:
             own = rate(net, i, state[power, i], state[INTERFERENCE, i])
             logarithm += link[WEIGHT, i] * math.log(own) if own > 0 else -math.inf
     weight = total_weight(net)
-    return math.exp(logarithm / weight) * link[BANDWIDTH, 0] / math.log(2) if weight else 0.0
+    return math.exp(logarithm / weight) * link[RATE_SCALE, 0] / math.log(2) if weight else 0.0
 
 
-@inner
-def merit(net: Network, power: int) -> float:
-    """The objective at a row of powers, or MISSED. Leaves their INTERFERENCE."""
+@inline
+def objective_at(net: Network, power: int) -> float:
+    """At a row of powers whose INTERFERENCE is known, whether or not they meet the floors."""
     state, total, least = net.state, 0.0, math.inf
-    sum_interference(net, INTERFERENCE, power)
     for i in range(net.size):
-        p, interference = state[power, i], state[INTERFERENCE, i]
-        if not p >= net.parameters[FLOOR, i] * interference * (1 - _ROUNDING):
-            return MISSED
         if earns(net, i):
-            own = earned(net, i, p, interference)
+            own = earned(net, i, state[power, i], state[INTERFERENCE, i])
             total += own
             least = min(least, own)
     if net.objective in (WSEE, SUM_RATE):
@@ -226,6 +232,18 @@ def merit(net: Network, power: int) -> float:
     if net.objective in (WMEE, MAX_MIN):
         return least if least < math.inf else 0.0
     return _geometric_mean_rate(net, power) if net.objective == FAIR else math.nan
+
+
+@inner
+def merit(net: Network, power: int) -> float:
+    """The objective at a row of powers, or MISSED. Leaves their INTERFERENCE."""
+    sum_interference(net, INTERFERENCE, power)
+    count_products(net, 1)
+    for i in range(net.size):
+        needed = net.parameters[FLOOR, i] * net.state[INTERFERENCE, i]
+        if not net.state[power, i] >= needed * (1 - _ROUNDING):
+            return MISSED
+    return objective_at(net, power)
 
 
 @inline

@@ -27,6 +27,7 @@ from bitjoule.power.kernels.response import start_selfishly
 from bitjoule.power.kernels.rows import (
     ANCHOR,
     BEST,
+    LEAST,
     P_MAX,
     P_MIN,
     POWER,
@@ -35,14 +36,17 @@ from bitjoule.power.kernels.rows import (
     TARGET,
 )
 from bitjoule.power.kernels.sides import Sides, load_either, merit, total_consumed
+from bitjoule.power.kernels.work import allow, spent
 from bitjoule.power.methods.certified.boxes import (
     NO_LINK,
+    PAD,
     Contraction,
     bound_interference,
     contract,
     is_wide,
     upper_bound,
 )
+from bitjoule.power.methods.certified.budgets import PASS_ALLOWANCE
 from bitjoule.power.methods.certified.constrained_bound import upper_bound_within
 from bitjoule.power.methods.certified.constrained_cuts import contract_within
 from bitjoule.power.methods.certified.pool import (
@@ -67,6 +71,7 @@ class Limits(NamedTuple):
     drop_tol: float  # the gap at which a box is dropped
     boxes: int  # for a sample, counted from its start
     passes: int
+    work: float = math.inf  # nominal seconds, of what is counted beside the passes
 
 
 @inline
@@ -106,6 +111,8 @@ def _bound_box(
     contraction = Contraction.HALVED
     while upper > max(level, (1 + aim) * progress.best) and contraction == Contraction.HALVED:
         progress.passes += 1
+        if sides is not None:
+            allow(net, PASS_ALLOWANCE)
         fixed = price_consumption(net, progress.best) if priced else 0.0
         surcharge = upper - progress.best if priced else 0.0
         if sides is None:
@@ -195,11 +202,11 @@ def _search_a_box(
 
 @inline
 def begin_search(net: Network, sides: Sides | None, pool: Pool, best: float) -> None:
-    """From the box of all powers, and the incumbent BEST, whose value is `best`."""
+    """From the box of all powers above the least, and the incumbent BEST, whose value is `best`."""
     state, progress = net.state, pool.progress[0]
     find_twins(net, pool.twins)
     for i in range(net.size):
-        state[POWER_MIN, i] = net.parameters[P_MIN, i]
+        state[POWER_MIN, i] = max(net.parameters[P_MIN, i], state[LEAST, i] * (1 - PAD))
         state[POWER_MAX, i] = net.parameters[P_MAX, i]
         state[ANCHOR, i] = state[BEST, i]
     progress.best = best
@@ -221,6 +228,8 @@ def search(
         ended = top <= (1 + _ROOM_FOR_PADDING * limits.tol) * progress.best
         ended |= progress.boxes >= limits.boxes
         paused = progress.passes >= limits.passes or progress.heap_size == len(pool.places)
+        if sides is not None:
+            paused |= progress.boxes > 0 and spent(net) >= limits.work
         if ended or paused or stopped(control):
             return max(top, progress.dropped, progress.best) * (1 + 1e-12), ended
         _search_a_box(net, sides, pool, control, aim)
@@ -242,6 +251,7 @@ def _first_value(
         repair(net, POWER)
     else:
         start_inside(net)
+    allow(net, PASS_ALLOWANCE)
     return climb_within(net, sides, control, max(merit(net, BEST), 0.0))
 
 
@@ -249,7 +259,7 @@ def _first_value(
 def _is_out_of_reach(net: Network, sides: Sides | None) -> bool:
     if sides is None:
         return False
-    return reach_floors(net, sides) == 0
+    return not reach_floors(net, sides)
 
 
 @entry

@@ -84,6 +84,14 @@ class Kind(Options):
     def shape_of(self, network: Any) -> Shape:
         raise NotImplementedError
 
+    def format_of(self, network: Any) -> int:
+        """The first format whose readers can run this network."""
+        return self.format_version
+
+    def trusted_sizes(self, policy: "Policy") -> tuple[float, float]:
+        """The fewest and the most links that may send, for which its training vouches."""
+        return 0, policy.users
+
     def parts(self, network: Any) -> list[Array]:
         """The network as plain arrays."""
         raise NotImplementedError
