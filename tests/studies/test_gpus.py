@@ -9,6 +9,7 @@ import pytest
 from distributed import get_worker
 
 import bitjoule as bj
+from bitjoule.ris.api import FAMILY
 from bitjoule.studies import gpus
 
 
@@ -85,3 +86,14 @@ def test_a_method_that_uses_jax_runs_on_one_worker_for_each_gpu(cards, plugin, m
     used = set(zip(*(results[name].values[0] for name in ("card", "process")), strict=True))
     assert results["is_owner"].all()
     assert sorted(card for card, _ in used) in ([2], [5], [2, 5])
+
+
+def test_our_methods_say_whether_they_use_jax():
+    def using(problem):
+        return {name for name, kind in FAMILY.methods.items() if kind().uses_jax(problem)}
+
+    always = {"general", "dnn", *(name for name in FAMILY.methods if "gm" in name)}
+    problem = bj.ris.rician(samples=1)
+    assert using(problem) == always
+    own = problem.replace(objective=lambda design: design.rates[0])
+    assert using(own) == always | {"random-phases", "no-ris", "rounded", "trusting"}

@@ -27,6 +27,9 @@ class BaseGeneral(Method):
     def seconds(self, problem: BaseProblem) -> float:
         return 0.03 + 3e-5 * problem.entries
 
+    def uses_jax(self, problem: BaseProblem) -> bool:
+        return True
+
     def chunk(self, problem: BaseProblem) -> int:
         from bitjoule.general.running import batch_size
 

@@ -36,6 +36,9 @@ class _Ablation(Method):
     def seconds(self, problem: Problem) -> float:
         return self._solver(problem).seconds(problem)
 
+    def uses_jax(self, problem: Problem) -> bool:
+        return self._solver(problem).uses_jax(problem)
+
     def chunk(self, problem: Problem) -> int | None:
         return self._solver(problem).chunk(problem)
 
@@ -62,6 +65,9 @@ class RandomPhases(_Holding):
     name: ClassVar[str] = "random-phases"
     refuses: ClassVar[frozenset[str]] = frozenset({"csi_error"})
 
+    def uses_jax(self, problem: Problem) -> bool:
+        return self._holder(problem).uses_jax(problem)
+
     def __call__(self, problem: Problem, run: Run) -> Answer:
         return self._holder(problem).for_setting(problem, run, random_setting(problem, run.seed))
 
@@ -85,6 +91,9 @@ class Rounded(_Holding):
 
     name: ClassVar[str] = "rounded"
     refuses: ClassVar[frozenset[str]] = frozenset({"csi_error"})
+
+    def uses_jax(self, problem: Problem) -> bool:
+        return self._holder(problem).uses_jax(problem)
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
         solver, continuous = self._solver(problem), problem.hardware.continuous(problem)

@@ -49,6 +49,9 @@ class DNN(Method):
             )
         return super().accept(problem)
 
+    def uses_jax(self, problem: Problem) -> bool:
+        return True
+
     def compile(self, problem: Problem) -> None:
         run = Run(0, np.ones(1, np.int64))
         self.train(problem, run)(problem[:1], run)

@@ -88,6 +88,9 @@ class GMLB(Method):
     def seconds(self, problem: Problem) -> float:
         return self.epochs * self.inner_steps * (1e-5 + 1e-9 * self._numbers(problem))
 
+    def uses_jax(self, problem: Problem) -> bool:
+        return True
+
     def chunk(self, problem: Problem) -> int:
         from bitjoule.ris.methods.gmlb.batches import batch_size
 
