@@ -11,6 +11,7 @@ import numpy as np
 import optax
 
 from bitjoule.core.seeds import generator
+from bitjoule.core.threads import aside
 from bitjoule.fields import Array
 from bitjoule.power.design import LinksDesign
 from bitjoule.power.methods.policies.learner import Data, Lesson
@@ -42,8 +43,8 @@ class AdamLearner:
         )
         loss = functools.partial(kind.loss, jnp, lesson.goal)
         self._adam = optimiser.init(self._parameters)
-        self._loss = jax.jit(loss)
-        self._run = jax.jit(functools.partial(_run, loss, optimiser))
+        self._loss = _compiled(loss)
+        self._run = _compiled(functools.partial(_run, loss, optimiser))
         self._damping = 1.0  # of the rate
         self._least_cost = math.inf if kind.setback is None else self._probed_cost()
 
@@ -91,6 +92,17 @@ class AdamLearner:
     def network(self) -> Any:
         parameters = jax.tree.map(lambda leaf: np.asarray(leaf, float), self._parameters)
         return self._kind.network(parameters)
+
+
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`jax.jit`, run on a thread of its own, where Ctrl-C is safe."""
+    jitted = jax.jit(function)
+
+    @full_precision()
+    def run(*arguments: Any) -> Any:
+        return jax.block_until_ready(jitted(*arguments))
+
+    return functools.partial(aside, run)
 
 
 def _single(tree: Any) -> Any:
