@@ -43,3 +43,20 @@ def test_channel_error_takes_little_memory(sizes):
     result, peak = peak_megabytes(lambda: bj.ris.solve(problem))
     assert peak < 80
     assert result.value > 0
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        {"user_antennas": 512},
+        {"antennas": 2048, "surface": "active", "surface_power": 1, "surface_noise": 1},
+        {"antennas": 2048, "antenna_power": 1},
+    ],
+    ids=["user antennas", "active", "antenna limits"],
+)
+def test_many_antennas_need_no_square_matrix(sizes):
+    problem, hasty = bj.ris.rician(samples=1, elements=8, **sizes), bj.ris.Dual(starts=1, steps=5)
+    bj.ris.solve(problem, hasty)
+    result, peak = peak_megabytes(lambda: bj.ris.solve(problem, hasty))
+    assert peak < 30
+    assert result.value > 0

@@ -14,6 +14,8 @@ from bitjoule.ris.methods.dual import elements, reduced, robust, search, streams
 from bitjoule.ris.methods.dual.assembly import Layout, new_model, parts_of
 from bitjoule.ris.methods.dual.model import CAP, WEIGHT
 
+ACTIVE = {"surface": "active", "surface_power": 2, "surface_noise": 0.1}
+
 
 def gradient_and_slopes(value, rows, free):
     value()
@@ -50,22 +52,21 @@ def evaluate(given, rows, links, reach, first):
         {"surface": "star", "sides": [0, 1, 1], "objective": "max-min"},
         {"surface": "beyond-diagonal", "group": 3, "objective": "proportional-fair"},
         {"user_antennas": 2, "carriers": 2, "antenna_power": [0.1, 0.2, 0.3]},
-        {
-            "surface": "active",
-            "surface_power": 2,
-            "surface_noise": 0.1,
-            "max_gain": 2,
-            "user_antennas": 2,
-        },
+        ACTIVE | {"max_gain": 2, "user_antennas": 2},
+        ACTIVE | {"antennas": 13, "elements": 3, "carriers": 2, "antenna_power": 0.1},
+        ACTIVE | {"objective": "energy-efficiency", "p_circuit": 0.5},
+        {"users": 24, "weights": None, "objective": "proportional-fair"},
     ],
-    ids=["lossy", "star", "blocks", "rows", "active"],
+    ids=["lossy", "star", "blocks", "rows", "active", "tall", "spending", "crowded"],
 )
 def test_gradient_matches_finite_differences(settings):
-    sizes = {"samples": 1, "users": 3, "antennas": 3, "elements": 6}
-    problem = bj.ris.rician(**sizes, snr_db=0, direct_db=0, weights=[1, 2, 0.5], **settings)
+    sizes = {"samples": 1, "users": 3, "antennas": 3, "elements": 6, "weights": [1, 2, 0.5]}
+    problem = bj.ris.rician(**sizes | settings, snr_db=0, direct_db=0)
     parts, shape = parts_of(problem), problem.shape
     layout, links = Layout.of(problem, parts), search._links(problem, parts)
-    paths = new_paths(shape.rows, padded(links.incident.shape[2]), 3, links.incident.shape[1])
+    paths = new_paths(
+        shape.rows, padded(links.incident.shape[2]), shape.antennas, links.incident.shape[1]
+    )
     uplinks = parts.streams.new(shape, layout.vectors.start)
     rows = new_lbfgs(layout.size, float).rows
     model = new_model(problem, parts, layout, paths, uplinks, rows)

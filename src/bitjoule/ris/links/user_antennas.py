@@ -49,9 +49,13 @@ class UserAntennas(Layer):
         others = (heard * off_diagonal(users)[:, None, :, None]).reshape(*wanted.shape[:-1], -1)
         unwanted = design.problem.hardware.unwanted(design, others)
         root = xp.sqrt(design.problem.stacked("noise"))[:, None, :, None, None]
-        white = _whitened(xp, wanted / root, unwanted / root)
-        excess = [excess for _, excess in _orthogonal(xp, white.swapaxes(-1, -2), 0)]
-        return xp.log1p(xp.stack(excess, -1)).sum((1, 3)) / (math.log(2) * carriers)
+        wanted, unwanted = wanted / root, unwanted / root
+        if user_antennas > unwanted.shape[-1] + streams:  # the sources are fewer to go through
+            columns = xp.concatenate([unwanted, wanted], -1)
+        else:
+            columns = _whitened(xp, wanted, unwanted)
+        excess = [excess for _, excess in _orthogonal(xp, columns.swapaxes(-1, -2), 0)]
+        return xp.log1p(xp.stack(excess[-streams:], -1)).sum((1, 3)) / (math.log(2) * carriers)
 
 
 def _orthogonal(xp: Any, rows: Tensor, carried: int) -> list[tuple[Tensor, Tensor]]:
@@ -67,7 +71,7 @@ def _orthogonal(xp: Any, rows: Tensor, carried: int) -> list[tuple[Tensor, Tenso
         overlap = (rest[..., carried:] * row[..., None, carried:].conj()).sum(-1)
         whole = row + (np.arange(row.shape[-1]) == row.shape[-1] - count + i)
         rows = rest - (overlap / (1 + excess[..., None]))[..., None] * whole[..., None, :]
-        found.append((row[..., :carried], excess))
+        found.append((row[..., :carried].copy(), excess))  # a view would keep all the rows
     return found
 
 

@@ -94,6 +94,13 @@ class BeyondDiagonal(ByCoefficients):
             unitary = left @ right
         return np.stack([unitary.real, unitary.imag], -1).reshape(len(setting), -1)
 
+    def narrower(self, problem: Any) -> Any:
+        return problem.replace(surface=None)
+
+    def widened(self, problem: Any, setting: Array) -> Array:
+        groups, size, _ = self._shape(problem)
+        return np.exp(1j * setting).reshape(-1, groups, size, 1) * np.eye(size)
+
     def reduction(self, problem: Any) -> Reduction | None:
         """A block acts only on the span of its part of the channels, so solve within that."""
         shape, (groups, size, _) = problem.shape, self._shape(problem)

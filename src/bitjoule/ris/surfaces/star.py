@@ -74,6 +74,9 @@ class Star(ByCoefficients):
     def nearest(self, problem: Any, setting: Array) -> Array:
         return self.setting(np, problem, self.free(problem, setting))
 
+    def narrower(self, problem: Any) -> Any:
+        return problem.replace(star_mode="coupled") if problem.star_mode == "split" else None
+
     def free_size(self, problem: Any) -> int:
         return 3 * int(problem.elements)
 

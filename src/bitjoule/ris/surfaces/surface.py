@@ -109,6 +109,14 @@ class Surface(Part):
         """The problem in which elements are not held to a few states."""
         return problem
 
+    def narrower(self, problem: Any) -> Any:
+        """The problem on a simpler surface, all of whose settings this one can take; or None."""
+        return None
+
+    def widened(self, problem: Any, setting: Array) -> Array:
+        """A setting of that surface, as one of this."""
+        return setting
+
     def reduction(self, problem: Any) -> Reduction | None:
         return None
 

@@ -48,9 +48,10 @@ def _receivers(design: Design) -> Array:
     """(S, F, slots, R): each stream's MMSE receiver, as a row of length 1."""
     carriers, users, receiving, streams, _ = design.shape
     heard = design.heard.reshape(-1, carriers, users, receiving, users * streams)
-    noise = design.row_noise[..., None] * np.eye(receiving)
     wanted = np.einsum("sfkrkd->sfkrd", heard.reshape(*heard.shape[:-1], users, streams))
-    filters = np.linalg.pinv(heard @ heard.conj().mT + noise, hermitian=True) @ wanted
+    modes, strengths, _ = np.linalg.svd(heard, full_matrices=False)  # they span all that is heard
+    powers = strengths**2 + design.row_noise.mean(-1, keepdims=True)
+    filters = modes @ (modes.conj().mT @ wanted / powers[..., None])
     filters /= np.linalg.norm(filters, axis=-2, keepdims=True) + 1e-300
     return filters.conj().mT.reshape(len(heard), carriers, -1, receiving)
 

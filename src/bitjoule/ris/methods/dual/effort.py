@@ -1,14 +1,21 @@
 """How far the search may go by default, and how long that takes."""
 
 import functools
+import math
 from typing import NamedTuple
 
+import numpy as np
+
+from bitjoule.fields import Array
+from bitjoule.parts.rate_floor import least_rates
 from bitjoule.ris.model import Shape
 from bitjoule.ris.problem import Problem
 
 _FEWEST, _MOST = 5, 600  # starts
 _AFFORDABLE = 0.02  # seconds for one step of every start together
 _CHEAP = frozenset({"min_amplitude", "energy-efficiency", "carriers", "user_antennas"})
+_FOR_CARRIERS = 3  # times the starts, where users take turns on them
+AMPLE_ROOM = np.full(1, 2**31, np.int64)
 
 
 class Effort(NamedTuple):
@@ -34,16 +41,34 @@ def usual_effort(problem: Problem) -> Usual:
     if demands - _CHEAP or shape.rows > shape.users:  # each start costs several times as much
         most = max(8, typical * thoroughness * _share_of_starts(problem))
         thoroughness *= 2  # and there is more than the users to choose
+    if shares_out_carriers(problem):
+        most, thoroughness = _FOR_CARRIERS * typical, _FOR_CARRIERS * thoroughness
     starts = max(_FEWEST, int(min(most, _AFFORDABLE / step)))
     seconds = min(starts, typical) * step * (100 if demands else 12)
     return Usual(starts, thoroughness, seconds)
+
+
+def shares_out_carriers(problem: Problem) -> bool:
+    """Whether users who must be served may take turns on the carriers."""
+    return problem.shape.carriers > 1 and problem.users > 1 and not problem.picks_users()
+
+
+def room_for_streams(problem: Problem) -> Array:
+    """(1 or S,): the strong streams that the floors leave room for; 0 if they cannot hold."""
+    if problem.shape.rows > problem.users:
+        return AMPLE_ROOM
+    # A user takes up SINR / (1 + SINR) of an antenna, whatever the power.
+    taken = -np.expm1(-least_rates(np, problem) * math.log(2))
+    spare = problem.antennas - taken.sum(1)
+    room = np.maximum(spare / (1 - taken.mean(1) + 1e-9), 1)
+    return np.where(spare > 0, room, 0).astype(np.int64)
 
 
 def _share_of_starts(problem: Problem) -> float:
     """Fewer suffice where there is no set of users to choose, or where optima lie close."""
     shape = problem.shape
     all_served = problem.goal.serves_all and shape.users > shape.antennas
-    if all_served or shape.users == 1 < shape.streams or not problem.hardware.is_linear:
+    if all_served or not problem.hardware.is_linear:
         return 0.5
     return 1.0 if shape.rows == shape.users and problem.has_one_budget() else 0.75
 

@@ -45,6 +45,11 @@ def _penalty_at(model: Model) -> int:
 
 
 @inline
+def _is_stiffest(model: Model, penalty: float) -> bool:
+    return penalty > 0.9 * _MOST_GROWTH * model.floors.penalty
+
+
+@inline
 def load(model: Model, s: int, peak: float) -> float:
     for k in range(model.users.shape[1]):
         model.floors.table[_FLOOR, k] = row_of(model.floors.floors, s)[k]
@@ -53,9 +58,11 @@ def load(model: Model, s: int, peak: float) -> float:
 
 @inline
 def reset(model: Model, rows: Array) -> None:
-    """Before a new start, which inherits any λ."""
-    penalty = model.floors.penalty
+    """A new start inherits any λ, but for those that ran away at floors which they never met."""
+    penalty, ran_away = model.floors.penalty, _is_stiffest(model, rows[POINT, _penalty_at(model)])
     for k in range(model.users.shape[1]):
+        if ran_away:
+            rows[POINT, model.floors.at + k] = 0
         penalty = max(penalty, 2 * rows[POINT, model.floors.at + k])
     rows[POINT, _penalty_at(model)] = penalty
     model.floors.error[0] = math.inf
@@ -88,6 +95,6 @@ def update(model: Model, rows: Array) -> float:
     if error > max(0.4 * floors.error[0], 1e-3):
         rows[POINT, _penalty_at(model)] = min(4 * penalty, _MOST_GROWTH * floors.penalty)
     floors.error[0] = error
-    if penalty > 0.9 * _MOST_GROWTH * floors.penalty and error > 1e-2:
+    if _is_stiffest(model, penalty) and error > 1e-2:
         return math.nan
     return max(penalty, 10.0) * error * error

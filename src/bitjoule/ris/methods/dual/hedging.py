@@ -27,7 +27,7 @@ from bitjoule.ris.problem import Problem
 
 def hedge(problem: Problem, run: Run, effort: Effort) -> Answer:
     quiet, streams = run._replace(history=False), min(problem.users, problem.antennas)
-    trusting = search(problem, quiet, effort, problem.users)
+    trusting = search(problem, quiet, effort)
     fewer = sorted(
         {
             cap

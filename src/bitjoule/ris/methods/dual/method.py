@@ -3,6 +3,7 @@
 import math
 from collections.abc import Set
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from bitjoule.core.method import Answer, Method, Run, option
 from bitjoule.fields import Array
 from bitjoule.ris.methods.dual.effort import Effort, usual_effort
+from bitjoule.ris.methods.dual.feasibility import meet_floors
+from bitjoule.ris.methods.dual.widening import no_worse_than_narrower
 from bitjoule.ris.methods.optimiser import as_direct_link, optimise
 from bitjoule.ris.problem import Problem
 
@@ -63,7 +66,11 @@ class Dual(Method):
         self.replace(starts=1, steps=1)(problem[:1], Run(0, np.zeros(1, np.int64)))
 
     def __call__(self, problem: Problem, run: Run) -> Answer:
-        return optimise(self._search, problem, run)
+        answer = optimise(self._search, problem, run)
+        # Where users may be left out, the search itself finds the optima of a narrower surface.
+        if problem.picks_users() or run.start is not None:
+            return answer
+        return no_worse_than_narrower(partial(optimise, self._search), problem, run, answer)
 
     def for_setting(self, problem: Problem, run: Run, setting: Array) -> Answer:
         """The best precoder for a surface that stays as it is."""
@@ -83,4 +90,5 @@ class Dual(Method):
             return hedge(problem, run, effort)
         from bitjoule.ris.methods.dual.search import search
 
-        return search(problem, run, effort, problem.users * problem.shape.streams)
+        answer = search(problem, run, effort)
+        return meet_floors(search, problem, run, effort, answer) if problem.floors else answer

@@ -55,15 +55,16 @@ class Model(NamedTuple):
 
 
 # RATE is in nats. SLOPE is the merit's derivative by it, and BEND minus its second derivative.
-# ANCHOR and CURVATURE are for `stages.estimate`.
-WEIGHT, RATE, SLOPE, BEND, ANCHOR, CURVATURE = range(6)
-USER_NUMBERS = 6
+# ANCHOR and CURVATURE are for `stages.estimate`, and WINS for `streams.seeding`.
+WEIGHT, RATE, SLOPE, BEND, ANCHOR, CURVATURE, WINS = range(7)
+USER_NUMBERS = 7
 SERVED, ROWS = range(2)
 # CAP is as in `level`. RATIO turns the streams' numbers into amplitudes, and POWER_STEP says how
 # boldly they move. HELD leaves the channel as it is, and ALONE asks for the plain sum of the rates.
-# SPLITS_HELD keeps each STAR element's amplitudes.
-CAP, RATIO, POWER_STEP, HELD, ALONE, SPLITS_HELD = range(6)
-NUMBERS = 6
+# SPLITS_HELD keeps each STAR element's amplitudes. DOUBT is how much of the last climb's merit its
+# multipliers left unsettled.
+CAP, RATIO, POWER_STEP, HELD, ALONE, SPLITS_HELD, DOUBT = range(7)
+NUMBERS = 7
 
 
 @inline

@@ -123,6 +123,7 @@ def _within(plan: Plan, room: int) -> Plan:
         streams,
         plan.user_streams,
         plan.carriers,
+        plan.exchanges,
     )
 
 

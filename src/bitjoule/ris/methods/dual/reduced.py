@@ -14,6 +14,7 @@ from bitjoule.ris.methods.dual.model import (
     ALONE,
     BEND,
     CAP,
+    DOUBT,
     HELD,
     POWER_STEP,
     RATE,
@@ -104,7 +105,7 @@ def climb(
     value, converged = _ascend(model, lbfgs, control, steps, tol, rival)
     if model.has_multipliers:
         for left in range(rounds - 1, -1, -1):
-            doubt = update(model, rows) if value > -math.inf else 0.0
+            doubt = model.numbers[DOUBT] = update(model, rows) if value > -math.inf else 0.0
             if not (doubt > tol and left) or stopped(control):
                 converged &= doubt <= tol
                 break

@@ -1,7 +1,6 @@
 """Running the default method's kernels on a chunk of samples."""
 
 import functools
-import math
 import threading
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -18,7 +17,12 @@ from bitjoule.ris.design import Design
 from bitjoule.ris.kernels.paths import Paths, new_paths
 from bitjoule.ris.methods.dual import downlink
 from bitjoule.ris.methods.dual.assembly import Layout, new_model, parts_of, stages_of
-from bitjoule.ris.methods.dual.effort import Effort
+from bitjoule.ris.methods.dual.effort import (
+    AMPLE_ROOM,
+    Effort,
+    room_for_streams,
+    shares_out_carriers,
+)
 from bitjoule.ris.methods.dual.model import Parts
 from bitjoule.ris.methods.dual.race import WAITING, Samples, racing
 from bitjoule.ris.methods.dual.stages import REFINING_STEPS, ROUGH_STEPS
@@ -28,7 +32,7 @@ from bitjoule.ris.problem import Problem
 
 _WORTH_KEEPING = 10**5  # entries; allocating would be a good part of a solve up to this size
 _START_STEPS = ROUGH_STEPS + REFINING_STEPS
-_FULL_POWER, _AMPLE = np.zeros((1, 2)), np.full(1, 2**31, np.int64)
+_FULL_POWER = np.zeros((1, 2))
 
 
 class _Workspace(NamedTuple):
@@ -79,16 +83,10 @@ def _levels(problem: Problem, parts: Parts) -> Array:
 def _needs(problem: Problem) -> tuple[Array, Array]:
     """The users that must be served, and `Samples.room`."""
     if problem.picks_users():
-        return np.zeros((1, problem.users), bool), _AMPLE
+        return np.zeros((1, problem.users), bool), AMPLE_ROOM
     floors = least_rates(np, problem)
     needy = (floors > 0) | (problem.goal.serves_all & (problem.stacked("weights") > 0))
-    if problem.shape.rows > problem.users:
-        return needy, _AMPLE
-    # A user takes up SINR / (1 + SINR) of an antenna, whatever the power.
-    taken = -np.expm1(-floors * math.log(2))
-    spare = problem.antennas - taken.sum(1)
-    room = np.maximum(spare / (1 - taken.mean(1) + 1e-9), 1)
-    return needy, np.where(spare > 0, room, 0).astype(np.int64)
+    return needy, room_for_streams(problem)
 
 
 def _links(problem: Problem, parts: Parts) -> Links:
@@ -99,10 +97,11 @@ def _links(problem: Problem, parts: Parts) -> Links:
     return parts.elements.laid_out(problem, links)
 
 
-def search(problem: Problem, run: Run, effort: Effort, most_slots: int) -> Answer:
-    """The best design for the channels as they are given, serving at most `most_slots`."""
+def search(problem: Problem, run: Run, effort: Effort, most_slots: int = 0) -> Answer:
+    """The best design for the channels as they are given, serving any `most_slots` at most."""
     count, shape, parts = len(problem), problem.shape, parts_of(problem)
     starts, _, steps, _ = effort
+    most_slots = most_slots or problem.users * shape.streams
     layout = Layout.of(problem, parts)
     links = _links(problem, parts)
     levels = _levels(problem, parts)
@@ -120,6 +119,7 @@ def search(problem: Problem, run: Run, effort: Effort, most_slots: int) -> Answe
         streams,
         shape.streams,
         shape.carriers,
+        shares_out_carriers(problem),
     )
     stages = stages_of(problem, run.start is not None)
     by_starts = parts.has_multipliers or problem.hardware.is_discrete
@@ -131,9 +131,8 @@ def search(problem: Problem, run: Run, effort: Effort, most_slots: int) -> Answe
     def race(stage: ModuleType, dtype: Any, samples: Samples, final: bool) -> int:
         space = allocate(threading.get_ident(), *sizes, dtype)
         model = new_model(problem, parts, layout, space.paths, space.streams, space.lbfgs.rows)
-        state = Search(
-            *space.search, model.random, history if by_starts and final else silent, silent
-        )  # type: ignore[call-arg, arg-type]
+        trace = history if by_starts and final else silent
+        state = Search(*space.search, model.random, trace, silent)  # type: ignore[call-arg, arg-type]
         control = silent if by_starts else history
         return racing(stage)(
             model, space.lbfgs, control, state, plan, links, samples, stage.new(problem)

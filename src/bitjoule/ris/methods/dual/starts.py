@@ -21,9 +21,11 @@ from bitjoule.ris.methods.dual.reduced import climb, merit, reset
 
 FRESH_STARTS = 3
 FINALISTS = 3
+SPARE = FINALISTS  # the row of the pool that is for scratch
 _LED_STARTS = 4  # these all have a leader
 _TIRING = 0.09  # what a user's log promise loses by leading, so that the others get their turn
 _CLOSE = 0.04  # a finalist this near to the best may be changed in its place
+_ODDS_OF_EXCHANGE = 0.7  # that a start only hands carriers from user to user
 _SPARED_SHARE = 0.5  # of an equal share of the merit; a slot whose loss costs more is needed
 
 
@@ -38,6 +40,7 @@ class Plan(NamedTuple):
     streams: int  # how many slots the antennas can keep apart
     user_streams: int  # D
     carriers: int
+    exchanges: bool  # whether users take turns on the carriers
 
 
 class Search(NamedTuple):
@@ -206,7 +209,7 @@ def _seed_streams(model: Model, rows: Array) -> None:
 def _favour_one(model: Model, lbfgs: LbfgsState, search: Search) -> None:
     """Turn the surface toward one served user, loosely, so that it leads."""
     rows, slots = lbfgs.rows, len(search.promise)
-    u, kept = rows[POINT, model.first_slot :], search.pool[-1, model.first_slot :]
+    u, kept = rows[POINT, model.first_slot :], search.pool[SPARE, model.first_slot :]
     leader = _next_leader(search, u)
     for slot in range(slots):
         kept[slot], u[slot] = u[slot], slot == leader
@@ -255,6 +258,10 @@ def propose(model: Model, lbfgs: LbfgsState, search: Search, plan: Plan, number:
     u, base, anew = rows[POINT, first:], _choose_base(search), True
     copy_row(rows, POINT, search.pool, base)
     reset(model, rows)
+    if plan.exchanges and number >= FRESH_STARTS and uniform(search.random) < _ODDS_OF_EXCHANGE:
+        streams.gather(model.streams, rows)
+        streams.exchange(model.streams, rows)
+        return False
     spent = spent_power(cap, rows[POINT, -1])[0]
     if number < FRESH_STARTS or uniform(search.random) < 0.1:
         _choose_afresh(search, plan, u, number)

@@ -18,8 +18,8 @@ from bitjoule.fields import Array
 from bitjoule.ris.design import Design
 from bitjoule.ris.kernels.paths import INCIDENT, WHOLE_PATH
 from bitjoule.ris.kernels.uplink import Uplink
-from bitjoule.ris.methods.dual.budgets import prices
-from bitjoule.ris.methods.dual.budgets.prices import PRICE, WATTS, Prices
+from bitjoule.ris.methods.dual.budgets import cholesky, prices
+from bitjoule.ris.methods.dual.budgets.prices import WATTS, Prices
 from bitjoule.ris.methods.dual.elements.active import BY_GAIN, GAIN
 from bitjoule.ris.methods.dual.model import SERVED, Model
 from bitjoule.ris.methods.dual.streams.vectors import add_gradient, entry_at, first_row, vector_at
@@ -36,10 +36,9 @@ class Amplifiers(NamedTuple):
     prices: Prices
     given: Array  # (1 or S, 2): the first two of `numbers`
     numbers: Array
-    factors: Array  # (F, M, M): L
-    covariance: Array  # (M, M): one carrier's downlink covariance, transposed, but for a factor
-    row: Array  # (M,)
-    arriving: Array  # (N,): each element's input, by the same factor
+    factor: cholesky.Factor
+    beam: Array  # (1, 2, M)
+    arriving: Array  # (N,): each element's input, but for a factor
     combined: Array  # (1, 2, N): v·ris_user
 
 
@@ -50,9 +49,8 @@ def new(problem: Problem, at: int, dtype: Any) -> Amplifiers:
         prices.new_prices(problem, at),
         given=np.stack(np.broadcast_arrays(even_amplitude(problem)[:, 0] ** 2, noise), 1),
         numbers=np.zeros(3),
-        factors=np.zeros((problem.shape.carriers, antennas, antennas), complex),
-        covariance=np.zeros((antennas, antennas), complex),
-        row=np.zeros(antennas, complex),
+        factor=cholesky.new(problem),
+        beam=np.zeros((1, 2, antennas)),
         arriving=np.zeros(length, dtype),
         combined=np.zeros((1, 2, length), dtype),
     )
@@ -104,27 +102,6 @@ def _idle_watts(model: Model) -> float:
     return model.streams.shape.carriers * numbers[_NOISE] * numbers[_UNIT_GAIN]
 
 
-@inline
-def _factorise(model: Model, f: int, price: float) -> None:
-    """Cholesky, with each entry of Λ formed as it is needed."""
-    incident, gains, lower = model.paths.incident, model.elements.table, model.budgets.factors[f]
-    first = f * model.paths.direct.shape[2]
-    for a in range(len(lower)):
-        diagonal = model.budgets.prices.antennas[PRICE, a]
-        for b in range(a + 1):
-            product = zeros(incident)
-            for n in range(0, incident.shape[2], lanes(incident)):
-                weighted = conj(simd.load(incident, (first + a, n))) * simd.load(gains, (GAIN, n))
-                product = fma(weighted, simd.load(incident, (first + b, n)), product)
-            entry = total(product) * price
-            for j in range(b):
-                entry -= lower[a, j] * lower[b, j].conjugate()
-            if b < a:
-                lower[a, b] = entry * (1 / lower[b, b].real)
-            else:
-                lower[a, a] = math.sqrt(diagonal + max(entry.real, 0.0))
-
-
 @inner
 def prepare(model: Model, rows: Array, spent: float) -> float:
     level, price = prices.price_antennas(model, rows, spent), _surface_price(model, rows, spent)
@@ -134,7 +111,7 @@ def prepare(model: Model, rows: Array, spent: float) -> float:
         store(model.budgets.arriving, n, 0.0)
     model.budgets.numbers[_GAINS] = total(gains)
     for f in range(model.streams.shape.carriers):
-        _factorise(model, f, price * _carrier_gain(model, f))
+        cholesky.factorise(model, f, price * _carrier_gain(model, f))
     return level - price * _idle_watts(model) * total(gains)
 
 
@@ -163,44 +140,33 @@ def added_noise(model: Model, rows: Array, f: int, i: int) -> float:
     return total(noise)
 
 
-@inner
+@inline
 def whiten(model: Model, f: int, channel: Array, i: int) -> None:
-    """The row times L⁻ᴴ."""
-    lower = model.budgets.factors[f]
-    for a in range(len(lower)):
-        entry = get(channel, i, a)
-        for b in range(a):
-            entry -= get(channel, i, b) * lower[a, b].conjugate()
-        put(channel, i, a, entry * (1 / lower[a, a].real))
+    cholesky.over_adjoint(model, f, channel, i)
 
 
 @inner
 def unwhiten(model: Model, f: int, uplink: Uplink, count: int) -> None:
     """d merit = −Re Σ_ab S_ab dΛ_ab, where S_ab sums (white row · L⁻¹)_a · (its derivative)_b."""
-    state, incident = model.budgets, model.paths.incident
-    lower, covariance, row = state.factors[f], state.covariance, state.row
-    antennas, first = len(lower), f * model.paths.direct.shape[2]
+    state, incident, gain = model.budgets, model.paths.incident, _carrier_gain(model, f)
+    beam, by_channel, first = state.beam, uplink.by_channel, f * model.paths.direct.shape[2]
+    antennas = model.streams.shape.antennas
     for i in range(count):
-        for a in range(antennas - 1, -1, -1):
-            entry, by_entry = get(uplink.channel, i, a), get(uplink.by_channel, i, a)
-            for b in range(a + 1, antennas):
-                entry -= row[b] * lower[b, a]
-                by_entry -= get(uplink.by_channel, i, b) * lower[b, a].conjugate()
-            row[a] = entry * (1 / lower[a, a].real)
-            put(uplink.by_channel, i, a, by_entry * (1 / lower[a, a].real))
         for a in range(antennas):
-            for b in range(antennas):
-                part = row[a] * get(uplink.by_channel, i, b)
-                covariance[a, b] = covariance[a, b] + part if i else part
-    gain = _carrier_gain(model, f)
-    for a in range(antennas):
-        state.prices.antennas[WATTS, a] += covariance[a, a].real
+            put(beam, 0, a, get(uplink.channel, i, a))
+            put(by_channel, i, a, get(by_channel, i, a).conjugate())
+        cholesky.over_factor(model, f, beam, 0)
+        cholesky.over_factor(model, f, by_channel, i)
+        for a in range(antennas):
+            put(by_channel, i, a, get(by_channel, i, a).conjugate())
+            state.prices.antennas[WATTS, a] += (get(beam, 0, a) * get(by_channel, i, a)).real
         for n in range(0, incident.shape[2], lanes(incident)):
-            mixed = zeros(incident)
-            for b in range(antennas):
-                mixed = fma(simd.load(incident, (first + b, n)), covariance[a, b] * gain, mixed)
-            watts = real(conj(simd.load(incident, (first + a, n))) * mixed)
-            store(state.arriving, n, simd.load(state.arriving, n) + watts)
+            forth = back = zeros(incident)
+            for a in range(antennas):
+                path = simd.load(incident, (first + a, n))
+                forth = fma(path, get(beam, 0, a).conjugate(), forth)
+                back = fma(path, get(by_channel, i, a) * gain, back)
+            store(state.arriving, n, simd.load(state.arriving, n) + real(conj(forth) * back))
 
 
 @inline

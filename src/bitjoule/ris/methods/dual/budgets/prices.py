@@ -23,7 +23,7 @@ from bitjoule.ris.problem import Problem
 
 _CHEAPEST = 2e-4  # the least worth of all budgets together, from which a price can soon come back
 _INHERITED = 0.1  # the least worth of a budget at a new start, beside the dearest
-_FIRST_STEP, _LONGEST_STEP = 0.5, 10.0
+_SHORTEST_STEP, _FIRST_STEP, _LONGEST_STEP = 0.03, 0.5, 10.0
 _MOST_FALL, _MOST_RISE = -3.0, 1.0  # of the log of a price, in one round
 _MARGIN = 2e-4  # of the limits, left for landing on the floors
 LIMIT, USE, _STEP, _EXCESS = range(4)
@@ -157,7 +157,8 @@ def update(model: Model, rows: Array) -> float:
         base = charge if b < len(prices.spans) else 0.0
         least = 0.0 if base else _CHEAPEST / (_count(model) * table[LIMIT, b])
         if excess * last < 0:
-            table[_STEP, b] *= max(0.4, last / (last - excess))
+            shorter = table[_STEP, b] * max(0.4, last / (last - excess))
+            table[_STEP, b] = max(shorter, _SHORTEST_STEP)
         elif abs(excess) > 0.5 * abs(last) > 0 and (excess > 0 or price > 2 * least):
             table[_STEP, b] = min(1.3 * table[_STEP, b], _LONGEST_STEP)
         table[_EXCESS, b], worst = excess, max(worst, excess)

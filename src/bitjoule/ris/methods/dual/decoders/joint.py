@@ -36,7 +36,7 @@ def _block_end(model: Model, i: int, count: int) -> int:
 
 @inline
 def _cancel(link: Uplink, count: int, known: int, i: int) -> None:
-    """Stream i is decoded after `known`. This leaves [L⁻¹ E B | E L⁻ᴴ], where the blocks are L D Lᴴ."""
+    """Stream i is decoded after `known`. With blocks L D Lᴴ, this leaves [L⁻¹ E B | E L⁻ᴴ]."""
     filters, table, antennas = link.filters, link.table, link.channel.shape[2]
     factor = get(filters, known, antennas + i) * (1 / table[ERROR, known])
     correlation = min(squared(factor) * table[ERROR, known] / table[ERROR, i], _MOST_CORRELATION)

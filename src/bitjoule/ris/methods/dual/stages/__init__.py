@@ -8,4 +8,4 @@ finalist, and also says whether it converged.
 """
 
 ROUGH_STEPS, REFINING_STEPS = 60, 100
-REFINING_ROUNDS, FINISHING_ROUNDS = 3, 80  # of the multipliers
+REFINING_ROUNDS, SETTLING_ROUNDS, FINISHING_ROUNDS = 3, 20, 80  # of the multipliers

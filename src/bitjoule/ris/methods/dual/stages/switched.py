@@ -14,7 +14,7 @@ from bitjoule.ris.methods.dual.model import SPLITS_HELD, Model
 from bitjoule.ris.methods.dual.reduced import climb
 from bitjoule.ris.methods.dual.stages import FINISHING_ROUNDS, REFINING_ROUNDS, REFINING_STEPS
 from bitjoule.ris.methods.dual.stages.rough import rough
-from bitjoule.ris.methods.dual.starts import Plan, Search
+from bitjoule.ris.methods.dual.starts import SPARE, Plan, Search
 from bitjoule.ris.problem import Problem
 
 _QUARTER = math.pi / 2
@@ -77,16 +77,16 @@ def finish(
     extra: Switched,
     tol: float,
 ) -> tuple[float, bool]:
-    rows, spare, size = lbfgs.rows, len(search.pool) - 1, plan.elements
+    rows, size = lbfgs.rows, plan.elements
     steps, rounds = min(plan.steps, REFINING_STEPS), FINISHING_ROUNDS
     best, _ = climb_rounded(model, lbfgs, control, search, steps, 1e-4, rounds)
     first = int(uniform(search.random) * size)
     for flip in range(first, first + extra.flips):
-        copy_row(search.pool, spare, rows, POINT)
+        copy_row(search.pool, SPARE, rows, POINT)
         rows[POINT, star.first_split(model) + flip % size] += _QUARTER
         value, _ = climb_rounded(model, lbfgs, control, search, steps, 3e-4, rounds)
         if value > best:
             best = value
         else:
-            copy_row(rows, POINT, search.pool, spare)
+            copy_row(rows, POINT, search.pool, SPARE)
     return climb_rounded(model, lbfgs, control, search, plan.steps, tol, rounds)

@@ -19,6 +19,7 @@ class Kernels(NamedTuple):
     update: Kernel
     gather: Kernel
     seed: Kernel
+    exchange: Kernel
     prepare: Kernel
     forward: Kernel
     backward: Kernel
@@ -49,6 +50,11 @@ def gather(part: Array, rows: Array) -> None:
 @INTERFACE.declare
 def seed(part: Array, rows: Array) -> None:
     """Fill in the further numbers for a new u, after the channel has been formed."""
+
+
+@INTERFACE.declare
+def exchange(part: Array, rows: Array) -> None:
+    """Change at random which streams one or two carriers serve."""
 
 
 @INTERFACE.declare

@@ -30,6 +30,7 @@ from bitjoule.ris.methods.dual.model import (
     Model,
 )
 from bitjoule.ris.methods.dual.streams import Kernels
+from bitjoule.ris.methods.dual.streams.exchanging import exchange
 from bitjoule.ris.methods.dual.streams.seeding import seed
 from bitjoule.ris.methods.dual.streams.vectors import (
     Rows,
@@ -37,6 +38,7 @@ from bitjoule.ris.methods.dual.streams.vectors import (
     entry_at,
     first_row,
     on_carrier,
+    squared_length,
     user_of,
     vector_at,
 )
@@ -104,19 +106,10 @@ def _gather(model: Model, rows: Array) -> None:
 
 
 @inline
-def _length(model: Model, rows: Array, f: int, i: int) -> float:
-    """‖v‖²."""
-    at, length = vector_at(model, f, i), 0.0
-    for entry in range(at, at + model.streams.parts * model.streams.shape.user_antennas):
-        length += float(rows[POINT, entry]) * float(rows[POINT, entry])
-    return length
-
-
-@inline
 def _share(model: Model, rows: Array, i: int) -> float:
     table, length, share = model.streams.uplinks.table, 0.0, 0.0
     for f in range(len(table)):
-        length += _length(model, rows, f, i)
+        length += squared_length(model, rows, f, i)
         share += table[f, uplink.SLOPE, i] * table[f, uplink.RATE, i]
     rows[POINT, model.first_slot + model.served[i]] = math.sqrt(length)
     return share
@@ -156,7 +149,7 @@ def kernels(budgets: ModuleType | None, decoder: ModuleType) -> Kernels:
         level, norm = budget.prepare(model, rows, spent), 0.0
         for f in range(model.streams.shape.carriers):
             for i in range(model.counts[SERVED]):
-                norm += _length(model, rows, f, i) + budget.added_noise(model, rows, f, i)
+                norm += squared_length(model, rows, f, i) + budget.added_noise(model, rows, f, i)
         model.streams.sums[_NORM], model.streams.sums[_LEVEL] = norm, level
         model.numbers[RATIO] = math.sqrt(level / norm)
         return level > 0 and norm > 0
@@ -200,11 +193,15 @@ def kernels(budgets: ModuleType | None, decoder: ModuleType) -> Kernels:
                 curvature, bend = max(price, 1e-4), model.users[BEND, user_of(model, i)]
                 if bend > 0:
                     rise = (1 - streams.uplinks.table[f, ERROR, i]) / carriers
-                    curvature += 2 * bend * rise * rise / (_length(model, rows, f, i) + 1e-30)
+                    curvature += (
+                        2 * bend * rise * rise / (squared_length(model, rows, f, i) + 1e-30)
+                    )
                 for at in range(vector_at(model, f, i), vector_at(model, f, i) + width):
                     rows[GRADIENT, at] -= price * rows[POINT, at] / norm
                     rows[SCALE, at] = model.numbers[POWER_STEP] / curvature
         return budget.backward(model, rows, spent, 0.5 * price, norm, level)
 
     pricing = budget.load, budget.reset, budget.update
-    return Kernels(*pricing, _gather, seed, prepare, forward, backward, decoder.separate, _share)
+    return Kernels(
+        *pricing, _gather, seed, exchange, prepare, forward, backward, decoder.separate, _share
+    )

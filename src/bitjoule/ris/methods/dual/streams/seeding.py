@@ -8,11 +8,12 @@ from bitjoule.compiled.lbfgs import POINT
 from bitjoule.compiled.simd import abs2, conj, fma, lanes, load, store, total, zeros
 from bitjoule.compiled.vectors import squared
 from bitjoule.fields import Array
-from bitjoule.ris.methods.dual.model import ROWS, SERVED, Model
-from bitjoule.ris.methods.dual.streams.vectors import first_row, vector_at
+from bitjoule.ris.methods.dual.model import ROWS, SERVED, WINS, Model
+from bitjoule.ris.methods.dual.streams.vectors import FAINT, first_row, user_of, vector_at
 
-_FAINT = 0.03  # the amplitude of a stream for which a carrier has no antenna left
+_AFTER_A_WIN = 0.2  # what is left of the claim of a user who has had one more carrier
 _TAKEN = 0.97  # of a chosen direction; the rest still guides those streams
+_TAKEN_FROM_OWN = 1 - 1e-6  # or the rest of a strong mode would hide the user's weak ones
 
 
 @inline
@@ -75,11 +76,17 @@ def seed(model: Model, rows: Array) -> None:
     for row in range(model.counts[ROWS]):
         for m in range(0, rest.shape[2], lanes(rest)):
             store(rest, (row, m), load(streams.channel, (row, m)))
+    for i in range(count):
+        model.users[WINS, user_of(model, i)] = 0
     for f in range(carriers):
+        fewest = math.inf
+        for i in range(count):
+            fewest = min(fewest, model.users[WINS, user_of(model, i)])
         for i in range(count):
             u = abs(rows[POINT, model.first_slot + model.served[i]])
             # Weak users that must be served have to win some of the carriers.
             fair = uniform(random) / (_strength(rest, first_row(model, f, i), receiving) + 1e-300)
+            fair *= _AFTER_A_WIN ** min(model.users[WINS, user_of(model, i)] - fewest, 50.0)
             waiting[i] = u * u * (fair if model.needy[model.served[i]] else 1.0)
         for turn in range(count):
             chosen, best = 0, -1.0
@@ -88,13 +95,15 @@ def seed(model: Model, rows: Array) -> None:
                 if waiting[i] >= 0 and claim > best:
                     chosen, best = i, claim
             waiting[chosen] = -1.0
+            model.users[WINS, user_of(model, chosen)] += turn < antennas
             _strongest_mode(rest, first_row(model, f, chosen), receiving, direction, random)
             u = rows[POINT, model.first_slot + model.served[chosen]]
             _set_vector(
-                model, rows, f, chosen, _FAINT * u if turn >= antennas and carriers > 1 else u
+                model, rows, f, chosen, FAINT * u if turn >= antennas and carriers > 1 else u
             )
             for row in range(f * on_each, (f + 1) * on_each):
-                factor = -_TAKEN * _overlap(rest, row, direction)
+                own = 0 <= row - first_row(model, f, chosen) < receiving
+                factor = -(_TAKEN_FROM_OWN if own else _TAKEN) * _overlap(rest, row, direction)
                 for m in range(0, rest.shape[2], lanes(rest)):
                     store(
                         rest, (row, m), fma(load(direction, (0, m)), factor, load(rest, (row, m)))

@@ -95,4 +95,6 @@ def kernels(budgets: None, decoder: ModuleType) -> Kernels:
         return 0.5 * price
 
     no_prices = nothing, nothing, settled
-    return Kernels(*no_prices, _gather, nothing, _prepare, forward, backward, nothing, _share)
+    return Kernels(
+        *no_prices, _gather, nothing, nothing, _prepare, forward, backward, nothing, _share
+    )

@@ -9,6 +9,8 @@ from bitjoule.ris.kernels.uplink import Uplink
 from bitjoule.ris.methods.dual.model import SERVED, Model
 from bitjoule.ris.model import Shape
 
+FAINT = 0.03  # the amplitude of a stream for which a carrier has no antenna left
+
 
 class Rows(NamedTuple):
     shape: Shape
@@ -62,3 +64,12 @@ def add_gradient(model: Model, rows: Array, at: int, r: int, gradient: complex) 
     rows[GRADIENT, at + 2 * r] += gradient.real
     if model.streams.parts == 2:
         rows[GRADIENT, at + 2 * r + 1] += gradient.imag
+
+
+@inline
+def squared_length(model: Model, rows: Array, f: int, i: int) -> float:
+    """‖v‖²."""
+    at, length = vector_at(model, f, i), 0.0
+    for entry in range(at, at + model.streams.parts * model.streams.shape.user_antennas):
+        length += float(rows[POINT, entry]) * float(rows[POINT, entry])
+    return length
