@@ -5,6 +5,7 @@ import sys
 NAMES = (
     "ris",
     "optima",
+    "combinations",
     "wide",
     "features",
     "power",
