@@ -317,3 +317,8 @@ def test_large_draws_are_not_copied(scenario):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.6 * problem.bs_ris.nbytes
+
+
+def test_a_bandwidth_that_leaves_almost_no_noise_is_refused():
+    with pytest.raises(bj.InputError, match="bandwidth is 10 Hz"):
+        bj.ris.geometric(bandwidth=10)

@@ -1,6 +1,6 @@
 """What no radio does. A file that says so has been read in the wrong unit, or with the wrong sign.
 
-Only files are checked: in Python, a problem may have any numbers.
+Only files and scenarios are checked: in Python, a `Problem` may have any numbers.
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ from bitjoule.errors import InputError
 from bitjoule.fields import Array
 
 HIGHEST_SNR_DB = 200
+_NARROWEST = 1e3  # Hz. Less is a wish for bit/s/Hz, or a number of kHz or MHz.
 _ROUNDING = 1.01  # of an amplitude of 1 that a table gives to two digits
 
 
@@ -17,6 +18,16 @@ def check_snr(snr: float, remedy: str) -> None:
         raise InputError(
             f"These numbers give an SNR of {10 * np.log10(snr):.0f} dB, which no radio link has. "
             f"{remedy} If they are divided by the noise already, give a noise of 1."
+        )
+
+
+def check_noise_band(hertz: float, for_per_hertz: str) -> None:
+    """Of a bandwidth from which a scenario's noise follows."""
+    if hertz < _NARROWEST:
+        raise InputError(
+            f"bandwidth is {hertz:g} Hz, and this scenario's noise follows from it, so there would "
+            f'be almost none. {for_per_hertz} For another band, write its unit, like "5MHz". For '
+            "a band that really is under 1 kHz, give its noise."
         )
 
 

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from bitjoule.core.physics import check_noise_band
 from bitjoule.core.seeds import sample_range
 from bitjoule.errors import InputError
 from bitjoule.fields import AXES, check_size, number, whole_number
 from bitjoule.power.problem import Problem
 
-_NARROWEST = 1e3  # Hz. Less is a wish for bit/s/Hz, or a number of kHz or MHz.
+_FOR_PER_HERTZ = (
+    "For rates in bit/s/Hz, leave bandwidth out and give per_hertz=True (--per-hertz true)."
+)
 
 
 def checked_sizes(samples: int | None, first: int, users: int) -> tuple[range, int]:
@@ -32,13 +35,8 @@ def problem_of(drawn: dict[str, Any], fields: dict[str, Any], **defaults: Any) -
 def checked_bandwidth(bandwidth: float | str, fields: dict[str, Any]) -> float:
     """In hertz. Unless the user gives a noise, it sets the scenario's."""
     hertz = number("bandwidth", bandwidth, 1e-3, 1e15, "Hz")
-    if hertz < _NARROWEST and fields.get("noise") is None:
-        raise InputError(
-            f"bandwidth is {hertz:g} Hz, and this scenario's noise follows from it, so there would "
-            "be almost none. For rates in bit/s/Hz, leave bandwidth out and give per_hertz=True "
-            '(--per-hertz true). For another band, write its unit, like "5MHz". For a band that '
-            "really is under 1 kHz, give its noise too."
-        )
+    if fields.get("noise") is None:
+        check_noise_band(hertz, _FOR_PER_HERTZ)
     return hertz
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bitjoule.core.physics import check_noise_band
 from bitjoule.errors import InputError
 from bitjoule.fields import Array, number
 from bitjoule.ris.scenarios.drawing import Settings, decibels, with_noise
@@ -102,6 +103,7 @@ def with_receiver_noise(
         return settings
     if bandwidth is None:
         return with_noise(settings, number("noise", _USUAL_NOISE, 0, 1, "W"))
+    check_noise_band(bandwidth, "The rates are in bit/s/Hz with any bandwidth.")
     figure = from_db(decibels("noise_figure_db", 0 if figure_db is None else figure_db, 0, 100))
     per_hertz = _watts_per_hertz(_THERMAL_DENSITY if density is None else density)
     return with_noise(settings, per_hertz * figure * bandwidth / (carriers or 1))
