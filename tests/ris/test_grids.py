@@ -5,6 +5,7 @@ import pytest
 
 import bitjoule as bj
 from bitjoule.cli.summaries import describe
+from bitjoule.core.method import Run
 from bitjoule.general.tracing import Skeleton
 
 PROBLEM = bj.ris.geometric(samples=3, elements="2x6", user_antennas=4)
@@ -48,7 +49,8 @@ def test_a_shape_that_does_not_fit_is_refused(grid, words):
 
 
 def test_they_cost_no_compilation():
-    assert Skeleton.of(PROBLEM) == Skeleton.of(PROBLEM.replace(element_grid=(3, 4)))
+    run = Run(0, np.zeros(1, np.int64))
+    assert Skeleton.of(PROBLEM, run) == Skeleton.of(PROBLEM.replace(element_grid=(3, 4)), run)
 
 
 def matched(problem):
