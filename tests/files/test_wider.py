@@ -216,3 +216,13 @@ def test_stored_power_files_of_format_2():
     assert scored.value == pytest.approx(result.value)
     assert scored.feasible.tolist() == result.feasible.tolist() == [True, False]
     assert result.less_is_better
+
+
+def test_stored_files_of_format_3():
+    folder = STORED.with_name("3")
+    surface = bj.ris.load(folder / "ris-problem.mat")
+    assert (surface.antenna_grid, surface.element_grid) == ((1, 2), (2, 3))
+    network = bj.power.load(folder / "power-problem.npz")
+    assert (network.snr_gap.tolist(), network.pre_log, network.per_hertz) == ([2, 2, 2], 0.9, True)
+    found = bj.power.solve(network, bj.power.load_policy(folder / "gnn.npz"))
+    assert found.power == pytest.approx(np.load(folder / "policy-powers.npz")["gnn"], rel=1e-4)

@@ -20,7 +20,7 @@ STUDY = {
 }
 
 
-@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("version", ["1", "2", "3"])
 def test_a_stored_sweep_opens_whole(version):
     path = STORED / version / "sweep.nc"
     raw, results = xarray.load_dataset(path, decode_timedelta=False), bj.load_sweep(path)
