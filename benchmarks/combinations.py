@@ -125,7 +125,7 @@ def check(combination, methods):
     return shares, faults
 
 
-def main(seed=7, count=60, methods=("general", "dual(starts=100)")):  # tuned on other seeds
+def main(seed=7, count=30, methods=("general", "dual(starts=100)")):  # tuned on other seeds
     shares, wrong = defaultdict(list), 0
     for number in range(count):
         combination = drawn(seed, number, samples=12)

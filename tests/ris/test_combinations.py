@@ -85,6 +85,14 @@ def test_an_active_surface_is_more_efficient_than_its_sum_rate_design():
     assert shares(solve(problem), scored(problem, solve(plain))).min() > 1
 
 
+@pytest.mark.parametrize("parts", [ACTIVE, {"antenna_power": 1e3}], ids=["active", "antennas"])
+def test_least_power_comes_down_from_a_start_far_above_the_floors(parts):
+    plain = geometric(samples=6, users=1, elements=8, blockage_db=0, **parts)
+    problem = plain.replace(objective="least-power", min_rate=2)
+    hasty = solve(problem, bj.ris.Dual(starts=1), start=solve(plain))
+    assert shares(hasty, solve(problem, "dual(starts=30)")).min() > 0.99
+
+
 def test_floors_out_of_reach_of_the_antennas_cost_no_other_sample():
     floors = np.array([[3, 3, 0, 0], [1, 1, 0, 0]] * 15)
     problem = geometric(

@@ -123,6 +123,12 @@ def price_antennas(model: Model, rows: Array, spent: float) -> float:
 
 
 @inline
+def _is_measured(model: Model) -> bool:
+    """While no rate counts, as above slack floors, the slopes say nothing of the watts."""
+    return model.budgets.prices.table[USE, -1] < math.inf
+
+
+@inline
 def measure_use(model: Model, rows: Array, factor: float, elsewhere: float, spent: float) -> float:
     """From the antennas' WATTS times `factor`, and what the surface sends.
 
@@ -137,7 +143,7 @@ def measure_use(model: Model, rows: Array, factor: float, elsewhere: float, spen
             use += factor * prices.antennas[WATTS, m]
         prices.table[USE, b] = use
     prices.table[USE, -1] = everything / spent
-    return spending_price(model, rows) * everything / spent
+    return spending_price(model, rows) * everything / spent if _is_measured(model) else 0.0
 
 
 @inner
@@ -148,7 +154,7 @@ def update(model: Model, rows: Array) -> float:
     """
     prices, dearest, worst = model.budgets.prices, _dearest(model, rows), 0.0
     table, charge = prices.table, spending_price(model, rows) / _spent(model, rows)
-    if not table[USE, -1] < math.inf:  # while no rate counts, the slopes say nothing of the watts
+    if not _is_measured(model):
         return 0.0
     for b in range(_count(model)):
         excess = math.log(max(table[USE, b], 1e-30) / table[LIMIT, b])
