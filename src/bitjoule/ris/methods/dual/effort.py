@@ -15,6 +15,8 @@ _FEWEST, _MOST = 5, 600  # starts
 _AFFORDABLE = 0.02  # seconds for one step of every start together
 _CHEAP = frozenset({"min_amplitude", "energy-efficiency", "carriers", "user_antennas"})
 _FOR_CARRIERS = 3  # times the starts, where users take turns on them
+_RUGGED_RACES = 4
+_FEW_CARRIERS = 16  # with more, a wrong turn costs little
 AMPLE_ROOM = np.full(1, 2**31, np.int64)
 
 
@@ -51,6 +53,12 @@ def usual_effort(problem: Problem) -> Usual:
 def shares_out_carriers(problem: Problem) -> bool:
     """Whether users who must be served may take turns on the carriers."""
     return problem.shape.carriers > 1 and problem.users > 1 and not problem.picks_users()
+
+
+def races(problem: Problem) -> int:
+    """Searches that know nothing of each other. Among many turns, one alone can get stuck."""
+    is_rugged = shares_out_carriers(problem) and problem.users > problem.antennas
+    return _RUGGED_RACES if is_rugged and problem.shape.carriers <= _FEW_CARRIERS else 1
 
 
 def room_for_streams(problem: Problem) -> Array:

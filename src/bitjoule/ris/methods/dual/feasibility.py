@@ -2,7 +2,7 @@
 
 A search that ends just short of its floors runs again, and aims a little past them. If that fails,
 the max-min problem with the weights 1 / floor asks only whether they can be met. Where they can,
-the search goes on from that design, and never ends below it.
+the search goes on from that design, and falls back on it if it loses them again.
 """
 
 from collections.abc import Callable

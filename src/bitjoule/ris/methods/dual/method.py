@@ -88,7 +88,9 @@ class Dual(Method):
             from bitjoule.ris.methods.dual.hedging import hedge
 
             return hedge(problem, run, effort)
-        from bitjoule.ris.methods.dual.search import search
+        from bitjoule.ris.methods.dual.search import best_of_races
 
-        answer = search(problem, run, effort)
-        return meet_floors(search, problem, run, effort, answer) if problem.floors else answer
+        answer = best_of_races(problem, run, effort)
+        if not problem.floors:
+            return answer
+        return meet_floors(best_of_races, problem, run, effort, answer)

@@ -20,6 +20,7 @@ from bitjoule.ris.methods.dual.assembly import Layout, new_model, parts_of, stag
 from bitjoule.ris.methods.dual.effort import (
     AMPLE_ROOM,
     Effort,
+    races,
     room_for_streams,
     shares_out_carriers,
 )
@@ -27,11 +28,13 @@ from bitjoule.ris.methods.dual.model import Parts
 from bitjoule.ris.methods.dual.race import WAITING, Samples, racing
 from bitjoule.ris.methods.dual.stages import REFINING_STEPS, ROUGH_STEPS
 from bitjoule.ris.methods.dual.starts import FINALISTS, Plan, Search
+from bitjoule.ris.methods.dual.subsets import better
 from bitjoule.ris.model import Links, Shape
 from bitjoule.ris.problem import Problem
 
 _WORTH_KEEPING = 10**5  # entries; allocating would be a good part of a solve up to this size
 _START_STEPS = ROUGH_STEPS + REFINING_STEPS
+_SEEDS_APART = 1_000_003  # so that a user's next seed repeats no race
 _FULL_POWER = np.zeros((1, 2))
 
 
@@ -150,6 +153,16 @@ def search(problem: Problem, run: Run, effort: Effort, most_slots: int = 0) -> A
     if run.history and parts.has_multipliers:
         steps_taken = _settled_history(design, steps_taken)
     return Answer(design.variables, status, history=steps_taken, design=design)
+
+
+def best_of_races(problem: Problem, run: Run, effort: Effort) -> Answer:
+    answer = search(problem, run, effort)
+    for number in range(1, races(problem) if run.start is None else 1):
+        if run.stop[0]:
+            break
+        again = run._replace(seed=run.seed ^ number * _SEEDS_APART, history=False)
+        answer = better(problem, answer, search(problem, again, effort))
+    return answer
 
 
 def _settled_history(design: Design, merits: Array) -> Array:

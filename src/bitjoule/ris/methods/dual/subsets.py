@@ -22,3 +22,18 @@ def merged(problem: Problem, answer: Answer, chosen: Array, other: Answer) -> An
         answer.history[chosen] = 0
         answer.history[chosen, -1] = problem.goal.value(design)[chosen]
     return answer._replace(variables=design.variables, design=design)
+
+
+def standing(problem: Problem, answer: Answer) -> Array:
+    """For each sample: more is better, and an answer that misses its floors is worst."""
+    design = answer.design_for(problem)
+    value = problem.goal.value(design)
+    merit = -value if problem.goal.less_is_better else value
+    for _, missed in problem.shortfalls(design):
+        merit = np.where(missed, -np.inf, merit)
+    return merit
+
+
+def better(problem: Problem, answer: Answer, other: Answer) -> Answer:
+    ahead = standing(problem, other) > standing(problem, answer)
+    return merged(problem, answer, ahead, some(other, ahead))

@@ -2,21 +2,9 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from bitjoule.core.method import Answer, Run
-from bitjoule.fields import Array
-from bitjoule.ris.methods.dual.subsets import merged, some
+from bitjoule.ris.methods.dual.subsets import merged, some, standing
 from bitjoule.ris.problem import Problem
-
-
-def _merit(problem: Problem, answer: Answer) -> Array:
-    design = answer.design_for(problem)
-    value = problem.goal.value(design)
-    merit = -value if problem.goal.less_is_better else value
-    for _, missed in problem.shortfalls(design):
-        merit = np.where(missed, -np.inf, merit)
-    return merit
 
 
 def no_worse_than_narrower(
@@ -28,7 +16,7 @@ def no_worse_than_narrower(
         return answer
     quiet = run._replace(history=False)
     narrow = solve(narrower, quiet)
-    ahead = _merit(narrower, narrow) > _merit(problem, answer)
+    ahead = standing(narrower, narrow) > standing(problem, answer)
     if run.stop[0] or not ahead.any():
         return answer
     precoder, setting = some(narrow, ahead).variables
