@@ -93,6 +93,14 @@ def test_least_power_comes_down_from_a_start_far_above_the_floors(parts):
     assert shares(hasty, solve(problem, "dual(starts=30)")).min() > 0.99
 
 
+def test_the_last_climb_leaves_the_amplifiers_on():
+    problem = geometric(
+        samples=12, seed=254, elements=32, users=1, antennas=4, user_antennas=2
+    ).replace(surface="active", surface_power="0dBm", surface_noise="-90dBm")
+    problem = problem.replace(power=None, antenna_power=0.25)
+    assert shares(solve(problem), solve(problem, "dual(starts=40)")).min() > 0.98
+
+
 def test_floors_out_of_reach_of_the_antennas_cost_no_other_sample():
     floors = np.array([[3, 3, 0, 0], [1, 1, 0, 0]] * 15)
     problem = geometric(

@@ -76,6 +76,8 @@ def _share_of_starts(problem: Problem) -> float:
     """Fewer suffice where there is no set of users to choose, or where optima lie close."""
     shape = problem.shape
     all_served = problem.goal.serves_all and shape.users > shape.antennas
+    if not (problem.hardware.is_linear or problem.picks_users()) and shape.users > shape.antennas:
+        return 2.0  # the amplifiers can favour any few of the users
     if all_served or not problem.hardware.is_linear:
         return 0.5
     return 1.0 if shape.rows == shape.users and problem.has_one_budget() else 0.75

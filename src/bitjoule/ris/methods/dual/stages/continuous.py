@@ -4,10 +4,11 @@ import math
 
 from bitjoule.compiled.control import Control
 from bitjoule.compiled.jit import inline, inner
-from bitjoule.compiled.lbfgs import UNRIVALLED, LbfgsState
+from bitjoule.compiled.lbfgs import POINT, UNRIVALLED, LbfgsState
+from bitjoule.compiled.vectors import copy_row
 from bitjoule.ris.methods.dual import streams
 from bitjoule.ris.methods.dual.model import DOUBT, SERVED, Model
-from bitjoule.ris.methods.dual.reduced import climb
+from bitjoule.ris.methods.dual.reduced import climb, merit
 from bitjoule.ris.methods.dual.stages import (
     FINISHING_ROUNDS,
     REFINING_ROUNDS,
@@ -17,7 +18,7 @@ from bitjoule.ris.methods.dual.stages import (
 )
 from bitjoule.ris.methods.dual.stages.rough import rough
 from bitjoule.ris.methods.dual.stages.settling import creep, polish
-from bitjoule.ris.methods.dual.starts import Plan, Search
+from bitjoule.ris.methods.dual.starts import SPARE, Plan, Search
 from bitjoule.ris.methods.dual.stopping import SAME
 from bitjoule.ris.problem import Problem
 
@@ -26,6 +27,7 @@ _HOPELESS = 0.1  # the rest of a climb rarely gains this much on its rough value
 # A flat surface's last climb is finer, and starts again until it has levelled off.
 _FLAT_TOL, _LEVELLED = 2e-3, 100.0  # times the tolerance
 _MOST_RESTARTS = 10
+_COLLAPSE = 0.2  # settling the multipliers of a finalist never costs this much
 
 
 def new(problem: Problem) -> None:
@@ -67,7 +69,11 @@ def finish(
     tol: float,
 ) -> tuple[float, bool]:
     steps, rounds, is_last = plan.steps, FINISHING_ROUNDS, tol <= plan.tol
-    fine = tol
+    fine, start = tol, -math.inf
+    if model.limits_surface:
+        streams.gather(model.streams, lbfgs.rows)
+        start = merit(model, lbfgs.rows)
+        copy_row(search.pool, SPARE, lbfgs.rows, POINT)
     if is_last and not model.has_multipliers:  # keeping streams apart narrows the ridge
         streams.gather(model.streams, lbfgs.rows)
         fine /= max(model.counts[SERVED] * model.counts[SERVED], 1)
@@ -78,7 +84,11 @@ def finish(
         converged = value - before < _LEVELLED * tol
         if converged or not value > -math.inf:
             break
-    if model.has_multipliers and model.numbers[DOUBT] > tol:
+    # A swing of the prices can switch amplifiers off, and nothing pulls those on again.
+    collapsed = value < start - _COLLAPSE
+    if collapsed:
+        copy_row(lbfgs.rows, POINT, search.pool, SPARE)
+    if collapsed or (model.has_multipliers and model.numbers[DOUBT] > tol):
         return creep(model, lbfgs, control, search, plan, tol)
     # An active surface's budget is met through its amplitudes, which holding would fix.
     if is_last and model.has_multipliers and not model.limits_surface:
